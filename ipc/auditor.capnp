@@ -1,0 +1,113 @@
+# Between the supervisor and the auditor. Entries are typed, so the auditor signs only lines that
+# it built itself. jailbox-audit-log(5) describes the fields.
+@0xce3f76081638d703;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ipc");
+
+using import "action.capnp".Ready;
+
+struct ToAuditor {
+  union {
+    unset @0 :Void;
+    open @1 :Void;        # Once, with the log's descriptor attached. -> opened
+    append @2 :LogEntry;  # -> head, once written; start, intent and end are also synced first
+    sync @3 :Void;        # -> head, once all is on disk
+  }
+}
+
+struct FromAuditor {
+  union {
+    unset @0 :Void;
+    ready @1 :Ready;      # Unasked, first.
+    opened @2 :Data;      # The 32 bytes of the session's public key.
+    head @3 :Head;
+    failed @4 :Data;      # The log could not be written, and why. Nothing follows.
+  }
+
+  struct Head {
+    count @0 :UInt64;     # Entries in the log.
+    hash @1 :Data;        # "sha256:HEX" of the last line.
+  }
+}
+
+struct LogEntry {
+  # Empty fields are left out of the line.
+  union {
+    unset @0 :Void;
+    start @1 :Start;
+    call @2 :Call;
+    intent @3 :Intent;
+    preScan @4 :PreScan;
+    state @5 :State;
+    end @6 :End;
+  }
+
+  struct Start {
+    session @0 :Data;
+    transport @1 :Data;
+    mode @2 :Data;
+    writable @3 :Bool;
+    scope @4 :List(Data);
+    exclude @5 :List(Data);
+    allow @6 :List(Data);
+    limits @7 :Limits;
+    walls @8 :List(Data);
+  }
+
+  struct Limits {
+    reads @0 :UInt64;
+    writes @1 :UInt64;
+    durationSeconds @2 :UInt64;
+    fileSizeBytes @3 :UInt64;
+    writtenBytes @4 :UInt64;
+  }
+
+  enum Operation {
+    read @0;
+    listDir @1;
+    search @2;
+    write @3;
+  }
+
+  struct Call {
+    operation @0 :Operation;
+    tool @1 :Data;
+    path @2 :Data;
+    kind @3 :Data;        # Of a change: write, move, delete or mkdir.
+    from @4 :Data;
+    contentHash @5 :Data;
+    sizeBytes @6 :UInt64;  # Written to the log only beside a contentHash.
+    approved @7 :Bool;
+    blockReason @8 :Data;  # The entry is `blocked` if this is given.
+  }
+
+  struct Intent {
+    call @0 :Call;        # As it will be logged if the commit succeeds.
+    oldHash @1 :Data;
+    oldMode @2 :UInt16;
+    existed @3 :Bool;     # Otherwise there is no old mode to log.
+    tempName @4 :Data;
+  }
+
+  struct PreScan {
+    directoryHash @0 :Data;
+    files @1 :UInt64;
+    hidden @2 :UInt64;
+  }
+
+  struct State {
+    from @0 :Data;
+    to @1 :Data;
+    reason @2 :Data;
+  }
+
+  struct End {
+    outcome @0 :Data;
+    reason @1 :Data;
+    reads @2 :UInt64;
+    writes @3 :UInt64;
+    blocked @4 :UInt64;
+    writtenBytes @5 :UInt64;
+  }
+}

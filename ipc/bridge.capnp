@@ -1,0 +1,91 @@
+# Between the supervisor and the bridge. Calls overlap, and are matched to answers by id.
+@0xdda29745562e043c;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ipc");
+
+using import "action.capnp".Action;
+using import "action.capnp".Ready;
+using import "action.capnp".Result;
+
+const maxOpenCalls :UInt32 = 64;
+# A bridge that has more calls than this unanswered has broken the protocol.
+
+enum Command {
+  unset @0;
+  pause @1;
+  resume @2;
+  accept @3;
+  abort @4;
+}
+
+struct ToBridge {
+  union {
+    unset @0 :Void;
+    setup @1 :Setup;      # First, and once. -> ready
+    answer @2 :Answer;    # Exactly one for each call, also for a cancelled one.
+    connect @3 :Announcement;  # Relay only, once. -> connected or failed
+    command @4 :Command;  # Relay only: pause or resume, as the buyer did.
+    finish @5 :Finish;    # Last. The bridge sends what it still holds, and exits.
+  }
+
+  struct Setup {
+    writable @0 :Bool;
+    maxFileSize @1 :UInt64;
+    union {
+      unset @2 :Void;
+      stdio :group {
+        # The client's input and output are descriptors 3 and 4.
+        root @3 :Data;    # The project's path on the host.
+      }
+      relay :group {
+        url @4 :Data;
+        uid @5 :Data;
+      }
+    }
+  }
+
+  struct Answer {
+    id @0 :UInt64;
+    result @1 :Result;
+    approved @2 :Bool;
+  }
+
+  struct Announcement {
+    # What the relay is told on each connect.
+    publicKey @0 :Data;   # The 32 bytes.
+    directoryHash @1 :Data;
+    hidden @2 :List(Data);
+    allowed @3 :List(Data);
+  }
+
+  struct Finish {
+    command @0 :Command;  # For the relay: accept, abort, or unset if it ended the session itself.
+    log @1 :Data;         # The closed log, for the relay; empty if it is too large to offer.
+  }
+}
+
+struct FromBridge {
+  union {
+    unset @0 :Void;
+    ready @1 :Ready;
+    call @2 :Call;
+    cancel @3 :UInt64;    # The id of an open call, or of one whose answer is on its way.
+    notice @4 :Data;      # A line for the buyer.
+    failed @5 :Data;      # The bridge cannot go on, and says why and what to do.
+
+    inputClosed @6 :Void;  # Stdio only: the client is done, and no call follows.
+
+    # The rest are for a relay only.
+    connected @7 :Void;
+    disconnected @8 :Data;  # Why. The bridge keeps trying until it is told to finish.
+    relayPaused @9 :Bool;   # The relay's own view changed.
+    relayEnded @10 :Data;   # Why. This is final.
+  }
+
+  struct Call {
+    id @0 :UInt64;        # The bridge's own number, never the agent's.
+    tool @1 :Data;        # As the agent named it.
+    action @2 :Action;
+  }
+}

@@ -1,0 +1,27 @@
+#include "ipc/digest.h"
+
+// OpenSSL hashes five times as fast as libsodium. Its older interface, unlike EVP, loads no
+// provider and opens no configuration file, which a confined process could not do.
+#define OPENSSL_API_COMPAT 10101
+
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#include <array>
+
+namespace ipc {
+
+std::string sha256Hex(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string contentHash(std::string_view bytes) {
+  return "sha256:" + sha256Hex(bytes);
+}
+
+}  // namespace ipc

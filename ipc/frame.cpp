@@ -1,0 +1,67 @@
+#include "ipc/frame.h"
+
+#include <capnp/any.h>
+#include <endian.h>
+#include <fmt/core.h>
+#include <kj/io.h>
+
+#include <cstring>
+#include <limits>
+
+namespace ipc {
+namespace {
+
+constexpr int kMaxNesting = 16;
+
+// Visiting no more words than the message has proves that its pointers are in bounds, and that
+// they do not make a small message read as a large one.
+void validate(kj::ArrayPtr<const capnp::word> words) {
+  try {
+    capnp::FlatArrayMessageReader reader(words, {words.size(), kMaxNesting});
+    reader.getRoot<capnp::AnyStruct>().totalSize();
+    if (reader.getEnd() != words.end()) throw ProtocolError("a message has trailing bytes");
+  } catch (const kj::Exception&) {
+    throw ProtocolError("a message is malformed");
+  }
+}
+
+}  // namespace
+
+Frame::Frame(std::unique_ptr<capnp::word[]> words, size_t wordCount)
+    : words_(std::move(words)), size_(wordCount * sizeof(capnp::word)) {
+  const kj::ArrayPtr<const capnp::word> message(words_.get(), wordCount);
+  validate(message);
+  reader_ = std::make_unique<capnp::FlatArrayMessageReader>(
+      message, capnp::ReaderOptions{std::numeric_limits<int64_t>::max(), kMaxNesting});
+}
+
+std::span<char> FrameReader::space() {
+  if (!body_) return {reinterpret_cast<char*>(&header_) + filled_, sizeof header_ - filled_};
+  return {reinterpret_cast<char*>(body_.get()) + filled_, le32toh(header_) - filled_};
+}
+
+std::optional<Frame> FrameReader::advance(size_t count) {
+  filled_ += count;
+  if (!space().empty()) return std::nullopt;
+  filled_ = 0;
+  const size_t size = le32toh(header_);
+  const size_t wordCount = size / sizeof(capnp::word);
+  if (body_) return Frame(std::move(body_), wordCount);
+  if (size == 0 || size % sizeof(capnp::word) != 0 || size > maxSize_) {
+    throw ProtocolError(fmt::format("a message has the impossible size {}", size));
+  }
+  body_ = std::make_unique_for_overwrite<capnp::word[]>(wordCount);
+  return std::nullopt;
+}
+
+std::string encodeFrame(capnp::MessageBuilder& message) {
+  const size_t size = capnp::computeSerializedSizeInWords(message) * sizeof(capnp::word);
+  const uint32_t header = htole32(static_cast<uint32_t>(size));
+  std::string frame(sizeof header + size, '\0');
+  std::memcpy(frame.data(), &header, sizeof header);
+  kj::ArrayOutputStream body({reinterpret_cast<kj::byte*>(frame.data() + sizeof header), size});
+  capnp::writeMessage(body, message);
+  return frame;
+}
+
+}  // namespace ipc

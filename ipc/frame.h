@@ -1,0 +1,82 @@
+#pragma once
+
+// A frame is a 32-bit little-endian size, then that many bytes of one flat Cap'n Proto message.
+
+#include <capnp/message.h>
+#include <capnp/serialize.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace ipc {
+
+/// One of our own processes broke the protocol. Unlike a refusal, this ends the session.
+class ProtocolError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The limit for messages that hold no file content.
+constexpr size_t kSmallFrame = size_t{1} << 20;
+
+/// The limit for messages that hold files: the old bytes, the new ones and their diff.
+constexpr size_t largeFrame(uint64_t maxFileSize) {
+  return 6 * maxFileSize + 32 * kSmallFrame;
+}
+
+/// A received message whose pointers have all been checked, so that reading it cannot fail.
+class Frame {
+ public:
+  Frame(std::unique_ptr<capnp::word[]> words, size_t wordCount);
+
+  /// Valid while this frame, or one that it was moved to, lives.
+  template <typename Schema>
+  typename Schema::Reader as() const {
+    return reader_->getRoot<Schema>();
+  }
+
+  size_t size() const { return size_; }
+
+ private:
+  std::unique_ptr<capnp::word[]> words_;
+  std::unique_ptr<capnp::FlatArrayMessageReader> reader_;
+  size_t size_;
+};
+
+/// Collects frames from a stream. Read into space(), then tell advance() how much arrived.
+class FrameReader {
+ public:
+  explicit FrameReader(size_t maxSize) : maxSize_(maxSize) {}
+
+  std::span<char> space();
+  std::optional<Frame> advance(size_t count);
+  bool betweenFrames() const { return !body_ && filled_ == 0; }
+  void setMaxSize(size_t maxSize) { maxSize_ = maxSize; }
+
+ private:
+  size_t maxSize_;
+  uint32_t header_ = 0;
+  std::unique_ptr<capnp::word[]> body_;
+  size_t filled_ = 0;
+};
+
+std::string encodeFrame(capnp::MessageBuilder& message);
+
+/// A message being written: `Draft<ToWorker> request; request->setSurvey(); send(request)`.
+template <typename Schema>
+class Draft {
+ public:
+  typename Schema::Builder* operator->() { return &root_; }
+  typename Schema::Builder operator*() { return root_; }
+  std::string encode() { return encodeFrame(message_); }
+
+ private:
+  capnp::MallocMessageBuilder message_;
+  typename Schema::Builder root_ = message_.initRoot<Schema>();
+};
+
+}  // namespace ipc

@@ -1,0 +1,41 @@
+schema_names = ['action', 'auditor', 'bridge', 'worker']
+schema_sources = []
+schema_headers = []
+foreach name : schema_names
+  generated = custom_target(
+    input: name + '.capnp',
+    output: [name + '.capnp.h', name + '.capnp.c++'],
+    depend_files: 'action.capnp',
+    command: [
+      find_program('capnp'),
+      'compile',
+      '--src-prefix=@CURRENT_SOURCE_DIR@',
+      '--output=c++:@OUTDIR@',
+      '@INPUT@',
+    ],
+  )
+  schema_headers += generated[0]
+  schema_sources += generated[1]
+endforeach
+
+ipc_needs = [capnp, fmt, boost, json, libcrypto, threads]
+ipc = declare_dependency(
+  link_with: static_library(
+    'ipc',
+    schema_headers,
+    schema_sources,
+    'channel.cpp',
+    'digest.cpp',
+    'fd.cpp',
+    'frame.cpp',
+    'link.cpp',
+    'loop.cpp',
+    'outbox.cpp',
+    'session_record.cpp',
+    include_directories: top,
+    dependencies: ipc_needs,
+  ),
+  sources: schema_headers,
+  include_directories: top,
+  dependencies: ipc_needs,
+)

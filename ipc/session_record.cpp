@@ -1,0 +1,160 @@
+#include "ipc/session_record.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+#include <pwd.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "ipc/fd.h"
+
+namespace ipc {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kFormat = 1;
+constexpr size_t kMaxRecordSize = size_t{1} << 20;
+
+fs::path homeFolder() {
+  if (const char* home = getenv("HOME"); home != nullptr && *home == '/') return home;
+  if (const passwd* user = getpwuid(getuid())) return user->pw_dir;
+  throw std::runtime_error("cannot find your home folder; set HOME");
+}
+
+StoredSession load(const fs::path& folder) {
+  const std::string file = folder / kRecordFile;
+  const Fd record(check(open(file.c_str(), O_RDONLY | O_CLOEXEC), file));
+  const Fd lock(check(open(folder.c_str(), O_RDONLY | O_CLOEXEC), folder.native()));
+  const bool live = flock(lock.get(), LOCK_SH | LOCK_NB) < 0;
+  try {
+    return {folder, decodeRecord(readAll(record.get(), kMaxRecordSize, "cannot read it")), live};
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", file, error.what()));
+  }
+}
+
+// The sessions of the innermost project that holds the current folder.
+std::vector<StoredSession> aroundHere(std::vector<StoredSession> sessions) {
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
+    const auto elsewhere = [&](const auto& session) { return session.record.project != folder; };
+    if (std::ranges::all_of(sessions, elsewhere) && folder != folder.root_path()) continue;
+    std::erase_if(sessions, elsewhere);
+    return sessions;
+  }
+}
+
+[[noreturn]] void throwUndecided(std::string problem, const std::vector<StoredSession>& sessions) {
+  constexpr size_t kShown = 10;
+  for (size_t i = 0; i < std::min(kShown, sessions.size()); ++i) {
+    const SessionRecord& record = sessions[i].record;
+    problem += fmt::format("\n  {}  {:<12} {}", record.id, record.state, record.project);
+  }
+  throw std::runtime_error(problem);
+}
+
+}  // namespace
+
+std::string encodeRecord(const SessionRecord& record) {
+  const nlohmann::ordered_json object = {
+      {"format", kFormat},
+      {"id", record.id},
+      {"project", record.project},
+      {"transport", record.transport},
+      {"state", record.state},
+      {"startedMs", record.startedMs},
+      {"publicKeys", record.publicKeys},
+      {"count", record.count},
+      {"headHash", record.headHash},
+  };
+  return object.dump(2) + '\n';
+}
+
+SessionRecord decodeRecord(std::string_view text) {
+  try {
+    const auto object = nlohmann::ordered_json::parse(text);
+    if (object.at("format") != kFormat) {
+      throw std::runtime_error("it was written by a later version of jailbox");
+    }
+    return {
+        .id = object.at("id"),
+        .project = object.at("project"),
+        .transport = object.at("transport"),
+        .state = object.at("state"),
+        .startedMs = object.at("startedMs"),
+        .publicKeys = object.at("publicKeys"),
+        .count = object.at("count"),
+        .headHash = object.at("headHash"),
+    };
+  } catch (const nlohmann::json::exception& error) {
+    throw std::runtime_error(fmt::format("it is damaged ({})", error.what()));
+  }
+}
+
+std::vector<fs::path> xdgFolders(const char* variable, std::string_view belowHome) {
+  const fs::path standard = (homeFolder() / belowHome / "jailbox").lexically_normal();
+  const char* base = getenv(variable);
+  // The XDG specification has relative paths ignored.
+  if (base == nullptr || *base != '/') return {standard};
+  const fs::path chosen = (fs::path(base) / "jailbox").lexically_normal();
+  if (chosen == standard) return {standard};
+  return {chosen, standard};
+}
+
+std::vector<fs::path> sessionRoots() {
+  std::vector<fs::path> roots = xdgFolders("XDG_STATE_HOME", ".local/state");
+  for (fs::path& root : roots) root /= "sessions";
+  return roots;
+}
+
+std::vector<StoredSession> listSessions() {
+  std::vector<StoredSession> sessions;
+  for (const fs::path& root : sessionRoots()) {
+    std::error_code missing;
+    for (const auto& folder : fs::directory_iterator(root, missing)) {
+      try {
+        sessions.push_back(load(folder));
+      } catch (const std::runtime_error&) {
+        // One damaged session must not hide the others. Naming it shows what is wrong.
+      }
+    }
+  }
+  const auto age = [](const auto& it) { return std::tie(it.record.startedMs, it.record.id); };
+  std::ranges::sort(sessions, std::greater(), age);
+  // Two roots can be one folder, through a link.
+  const auto repeats = std::ranges::unique(sessions, {}, age);
+  sessions.erase(repeats.begin(), repeats.end());
+  return sessions;
+}
+
+std::optional<StoredSession> findSession(std::string_view id) {
+  // An id can come from a stranger's log, and must not name a folder elsewhere.
+  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-'; };
+  if (id.empty() || !std::ranges::all_of(id, plain)) return std::nullopt;
+  for (const fs::path& root : sessionRoots()) {
+    std::error_code missing;
+    if (fs::exists(root / id / kRecordFile, missing)) return load(root / id);
+  }
+  return std::nullopt;
+}
+
+StoredSession chooseSession(std::string_view id) {
+  if (!id.empty()) {
+    if (auto session = findSession(id)) return *session;
+    throwUndecided(fmt::format("there is no session {}", id), listSessions());
+  }
+  const std::vector<StoredSession> all = listSessions();
+  if (all.empty()) throw std::runtime_error("there is no session yet");
+  const std::vector<StoredSession> here = aroundHere(all);
+  std::vector<StoredSession> live = here.empty() ? all : here;
+  std::erase_if(live, [](const auto& session) { return !session.live; });
+  if (live.size() == 1) return live.front();
+  if (!live.empty()) throwUndecided("several sessions are live; pick one with --session ID:", live);
+  if (!here.empty()) return here.front();
+  throwUndecided("this folder has no session; go to the project, or give --session ID:", all);
+}
+
+}  // namespace ipc

@@ -1,0 +1,60 @@
+#pragma once
+
+// session.json: what a supervisor leaves for the verifier and for later commands.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ipc {
+
+constexpr std::string_view kRecordFile = "session.json";
+constexpr std::string_view kLogFile = "audit.log";
+
+struct SessionRecord {
+  std::string id;
+  std::string project;
+  std::string transport;
+  std::string state;
+  int64_t startedMs = 0;
+  /// In base64, oldest first.
+  std::vector<std::string> publicKeys;
+  /// The checkpoint: this many entries were on disk, and the last of them had this hash.
+  uint64_t count = 0;
+  std::string headHash;
+};
+
+std::string encodeRecord(const SessionRecord& record);
+
+/// Throws if the text is damaged or of a later format.
+SessionRecord decodeRecord(std::string_view text);
+
+struct StoredSession {
+  std::filesystem::path folder;
+  SessionRecord record;
+  /// Its supervisor still runs, and so holds a lock on the folder.
+  bool live = false;
+};
+
+/// Jailbox's folder under an XDG base: first as `variable` has it, then the default below the home
+/// folder, if that differs. MCP clients start their servers without the XDG variables.
+std::vector<std::filesystem::path> xdgFolders(const char* variable, std::string_view belowHome);
+
+/// Where sessions may be stored. New ones go into the first.
+std::vector<std::filesystem::path> sessionRoots();
+
+/// Newest first. Folders without a readable record are passed over.
+std::vector<StoredSession> listSessions();
+
+/// Empty if there is no such session. Throws if its record is damaged.
+std::optional<StoredSession> findSession(std::string_view id);
+
+/// The session that a command means: `id` if not empty, else that of the project around the
+/// current folder (a live one, else the newest), else the only live one. Otherwise it throws, and
+/// lists the candidates.
+StoredSession chooseSession(std::string_view id);
+
+}  // namespace ipc

@@ -1,0 +1,73 @@
+# Between the supervisor and the file worker: one request at a time, one reply to each.
+@0xc199cda03ff59a9b;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("ipc");
+
+using import "action.capnp".Action;
+using import "action.capnp".NodeType;
+using import "action.capnp".Ready;
+using import "action.capnp".Result;
+
+struct ToWorker {
+  union {
+    unset @0 :Void;
+    setup @1 :Setup;      # First, and once. -> ready
+    action @2 :Action;    # -> result, or for a change that may go ahead, prepared
+    commit @3 :Change;    # -> result: changed, or a refusal
+    survey @4 :Void;      # -> survey
+    cancel @5 :Void;      # Cuts short the walk or search in progress, if any. Has no reply.
+  }
+
+  struct Setup {
+    writable @0 :Bool;
+    scope @1 :List(Data);
+    exclude @2 :List(Data);
+    allow @3 :List(Data);
+    maxFileSize @4 :UInt64;
+    hostRoots @5 :List(Data);  # How the host spells the project, to follow absolute links.
+  }
+}
+
+struct FromWorker {
+  union {
+    unset @0 :Void;
+    ready @1 :Ready;
+    result @2 :Result;
+    prepared @3 :Prepared;
+    survey @4 :Survey;
+  }
+
+  struct Prepared {
+    change @0 :Change;
+    diff @1 :Data;        # Unified, of the bytes before and after.
+  }
+
+  struct Survey {
+    directoryHash @0 :Data;  # Hex SHA-256 of the sorted `path:size` lines of the visible files.
+    files @1 :UInt64;
+    hidden @2 :List(Data);   # A folder's path ends in "/". Cut at a cap; see hiddenCount.
+    hiddenCount @3 :UInt64;
+    allowed @4 :List(Data);  # What would be hidden but for --allow.
+  }
+}
+
+struct Change {
+  # One step from a known state to another. A commit refuses unless it finds `before`.
+  # The undo journal stores these, so fields are only ever appended.
+
+  path @0 :Data;          # Resolved. For a move, the destination.
+  from @1 :Data;          # Resolved; only for a move. `before` then describes this path.
+  before @2 :Node;
+  after @3 :Node;         # For a move, the same as `before`.
+  newFolders @4 :List(Data);  # Missing parents of `path` to create, outermost first.
+  tempName @5 :Data;      # Beside `path`; chosen by the supervisor, which logs it first.
+  carried @6 :List(Result.Entry);  # Everything inside a folder that is moved.
+
+  struct Node {
+    type @0 :NodeType;
+    mode @1 :UInt16;
+    hash @2 :Data;        # "sha256:HEX" of a file's bytes or a link's target.
+    bytes @3 :Data;       # Those bytes. A move carries none.
+  }
+}

@@ -1,0 +1,57 @@
+project(
+  'jailbox',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: [
+    'cpp_std=c++20',
+    'optimization=2',
+    'debug=false',
+    'warning_level=2',
+    'werror=true',
+    'b_pie=true',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-Wconversion',
+  '-Wno-sign-conversion',
+  '-Wno-missing-field-initializers',
+  '-Wimplicit-fallthrough',
+  '-Wformat=2',
+  '-fstack-protector-strong',
+  '-fstack-clash-protection',
+  '-ffunction-sections',
+  '-U_FORTIFY_SOURCE',
+  '-D_FORTIFY_SOURCE=3',
+  '-D_GLIBCXX_ASSERTIONS',
+  '-DJAILBOX_VERSION="@0@"'.format(meson.project_version()),
+  language: 'cpp',
+)
+add_project_link_arguments('-Wl,-z,relro,-z,now,--gc-sections', language: 'cpp')
+
+boost = dependency('boost', version: '>=1.81', include_type: 'system')
+capnp = dependency('capnp', include_type: 'system')
+cli11 = dependency('CLI11', include_type: 'system')
+fmt = dependency('fmt', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
+libcrypto = dependency('libcrypto')
+sodium = dependency('libsodium')
+threads = dependency('threads')
+
+# Includes are spelled from here: "policy/glob.h".
+top = include_directories('.')
+helper_dir = get_option('libexecdir') / 'jailbox'
+
+subdir('ipc')
+subdir('policy')
+subdir('auditor')
+subdir('fsworker')
+subdir('netbridge')
+subdir('supervisor')
+subdir('man')
+if get_option('tests')
+  subdir('tests/unit')
+endif

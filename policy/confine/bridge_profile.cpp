@@ -1,0 +1,1 @@
+#include "policy/confine/profiles.h"

@@ -1,0 +1,63 @@
+#include "policy/confine/confine.h"
+
+#include <cap-ng.h>
+#include <malloc.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include "policy/confine/landlock.h"
+#include "policy/confine/seccomp.h"
+
+namespace policy {
+namespace {
+
+void require(bool succeeded, const char* what) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
+}
+
+void dropCapabilities() {
+  require(capng_get_caps_process() == 0, "cannot read the capabilities");
+  // Only a privileged process may empty its bounding set. No-new-privs makes it moot for others.
+  const bool privileged = capng_have_capability(CAPNG_EFFECTIVE, CAP_SETPCAP) == 1;
+  capng_clear(CAPNG_SELECT_ALL);
+  require(capng_apply(privileged ? CAPNG_SELECT_BOTH : CAPNG_SELECT_CAPS) == 0,
+          "cannot drop the capabilities");
+  require(capng_get_caps_process() == 0 && capng_have_permitted_capabilities() == CAPNG_NONE,
+          "capabilities remain after dropping them");
+  require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "cannot set no-new-privs");
+}
+
+void lowerLimit(int resource, rlim_t value) {
+  rlimit limit{};
+  require(getrlimit(resource, &limit) == 0, "cannot read a resource limit");
+  limit.rlim_cur = limit.rlim_max = std::min(value, limit.rlim_max);
+  require(setrlimit(resource, &limit) == 0, "cannot set a resource limit");
+}
+
+}  // namespace
+
+Confined confine(const Profile& profile, const std::function<void()>& startThreads) {
+  // With more arenas, glibc opens a file in /proc at some later allocation.
+  mallopt(M_ARENA_MAX, 1);
+  // A peer that is gone and a file that is too large are errors to report, not reasons to die.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  // A core file would hold the buyer's files, or the session's key.
+  lowerLimit(RLIMIT_CORE, 0);
+  if (profile.memory != 0) lowerLimit(RLIMIT_DATA, profile.memory);
+  dropCapabilities();
+
+  const bool landlock = applyLandlock(profile.paths);
+  if (startThreads) startThreads();
+  applySeccomp(profile.syscalls);
+
+  std::vector<std::string> walls = {"seccomp"};
+  if (landlock) walls.emplace_back("landlock");
+  return Confined(std::move(walls));
+}
+
+}  // namespace policy

@@ -1,0 +1,193 @@
+#include "policy/glob.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "policy/refusal.h"
+#include "policy/relative_path.h"
+#include "policy/text.h"
+
+namespace policy {
+namespace {
+
+constexpr size_t kMaxPatternLength = 4096;
+constexpr size_t kMaxAlternatives = 256;
+constexpr size_t kNowhere = std::string_view::npos;
+
+// The first `wanted` that is neither escaped nor inside braces.
+size_t findOutsideBraces(std::string_view text, char wanted, size_t from = 0) {
+  int depth = 0;
+  for (size_t i = from; i < text.size(); ++i) {
+    if (depth == 0 && text[i] == wanted) return i;
+    if (text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '{') {
+      ++depth;
+    } else if (text[i] == '}' && depth > 0) {
+      --depth;
+    }
+  }
+  return kNowhere;
+}
+
+std::vector<std::string_view> splitAtCommas(std::string_view text) {
+  std::vector<std::string_view> pieces;
+  for (size_t comma = 0; (comma = findOutsideBraces(text, ',')) != kNowhere;) {
+    pieces.push_back(text.substr(0, comma));
+    text.remove_prefix(comma + 1);
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
+// As in a shell, braces with no comma between them are ordinary characters.
+void expandBraces(const std::string& pattern, std::vector<std::string>& expanded) {
+  for (size_t open = 0; (open = findOutsideBraces(pattern, '{', open)) != kNowhere; ++open) {
+    const size_t close = findOutsideBraces(pattern, '}', open + 1);
+    if (close == kNowhere) break;
+    const auto choices =
+        splitAtCommas(std::string_view(pattern).substr(open + 1, close - open - 1));
+    if (choices.size() < 2) continue;
+    for (const std::string_view choice : choices) {
+      expandBraces(std::string(pattern).replace(open, close - open + 1, choice), expanded);
+    }
+    return;
+  }
+  if (expanded.size() == kMaxAlternatives) {
+    throw Refused(Reason::BadRequest,
+                  fmt::format("The glob has over {} alternatives", kMaxAlternatives));
+  }
+  expanded.push_back(pattern);
+}
+
+bool isLiteral(std::string_view text) {
+  return text.find_first_of("*?[\\") == kNowhere;
+}
+
+std::string_view takeName(std::string_view& path) {
+  const std::string_view name = path.substr(0, path.find('/'));
+  path.remove_prefix(std::min(name.size() + 1, path.size()));
+  return name;
+}
+
+}  // namespace
+
+Glob::Segment::Segment(std::string_view pattern) : text(pattern) {
+  if (pattern.size() >= 2 && pattern.find_first_not_of('*') == kNowhere) {
+    kind = Kind::AnyFolders;
+  } else if (isLiteral(pattern)) {
+    kind = Kind::Literal;
+  } else if (pattern.starts_with('*') && isLiteral(pattern.substr(1))) {
+    kind = Kind::Suffix;
+    text.erase(0, 1);
+  } else if (pattern.ends_with('*') && isLiteral(pattern.substr(0, pattern.size() - 1))) {
+    kind = Kind::Prefix;
+    text.pop_back();
+  }
+}
+
+bool Glob::Segment::matches(std::string_view name) const {
+  switch (kind) {
+    case Kind::Literal:
+      return name == text;
+    case Kind::Prefix:
+      return name.starts_with(text);
+    case Kind::Suffix:
+      return name.ends_with(text);
+    case Kind::Wildcard:
+      // `app/[id]/page.tsx` is a real path, and whoever types it means that file.
+      return name == text || fnmatch(text.c_str(), std::string(name).c_str(), 0) == 0;
+    case Kind::AnyFolders:
+      break;
+  }
+  return true;
+}
+
+Glob::Glob(std::string_view pattern, Options options) {
+  if (pattern.size() > kMaxPatternLength || pattern.find('\0') != kNowhere) {
+    throw Refused(Reason::BadRequest,
+                  fmt::format("A glob may have {} bytes, and no NUL", kMaxPatternLength));
+  }
+  std::vector<std::string> expanded;
+  if (options.braces) {
+    expandBraces(std::string(pattern), expanded);
+  } else {
+    expanded.emplace_back(pattern);
+  }
+  for (const std::string& alternative : expanded) {
+    const std::vector<std::string_view> pieces = splitPath(alternative);
+    std::vector<Segment>& segments = alternatives_.emplace_back();
+    if (options.floating && pieces.size() == 1 && !alternative.starts_with('/')) {
+      segments.emplace_back("**");
+    }
+    for (const std::string_view piece : pieces) {
+      if (piece != ".") segments.emplace_back(piece);
+    }
+    if (!segments.empty() && segments.back().kind == Segment::Kind::AnyFolders) {
+      segments.emplace_back("*");
+    }
+  }
+}
+
+// Only the latest `**` is ever widened, which keeps the work quadratic at worst.
+bool Glob::match(std::span<const Segment> segments, std::string_view path) {
+  size_t next = 0;
+  size_t afterStars = kNowhere;
+  std::string_view retryFrom;
+  while (!path.empty()) {
+    if (next < segments.size() && segments[next].kind == Segment::Kind::AnyFolders) {
+      afterStars = ++next;
+      retryFrom = path;
+    } else if (next < segments.size() && segments[next].matches(takeName(path))) {
+      ++next;
+    } else if (afterStars != kNowhere) {
+      takeName(retryFrom);
+      path = retryFrom;
+      next = afterStars;
+    } else {
+      return false;
+    }
+  }
+  return next == segments.size();
+}
+
+bool Glob::matches(std::string_view path) const {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return std::ranges::any_of(alternatives_, [&](const auto& segments) {
+    // Most paths fail on their last name, so try that first.
+    return !segments.empty() && segments.back().matches(name) && match(segments, path);
+  });
+}
+
+bool Glob::mayMatchInside(std::string_view folder) const {
+  return std::ranges::any_of(alternatives_, [&](const auto& segments) {
+    std::string_view rest = folder;
+    for (const Segment& segment : segments) {
+      if (rest.empty() || segment.kind == Segment::Kind::AnyFolders) return true;
+      if (!segment.matches(takeName(rest))) return false;
+    }
+    return false;
+  });
+}
+
+bool Glob::leadsInto(std::string_view folder) const {
+  return std::ranges::any_of(alternatives_, [&](std::span<const Segment> segments) {
+    for (size_t count = 1; count < segments.size(); ++count) {
+      const bool named = segments[count - 1].kind == Segment::Kind::Literal;
+      if (named && match(segments.first(count), folder)) return true;
+    }
+    return false;
+  });
+}
+
+std::vector<std::string> splitGlobList(std::string_view list) {
+  std::vector<std::string> globs;
+  for (const std::string_view piece : splitAtCommas(list)) {
+    if (!trim(piece).empty()) globs.emplace_back(trim(piece));
+  }
+  return globs;
+}
+
+}  // namespace policy

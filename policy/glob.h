@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace policy {
+
+/// A pattern for relative paths: `*`, `?` and `[a-z]` within a name, `**` for any number of
+/// folders, `{a,b}` for alternatives and `\` to escape. Dot files are not special. As in
+/// .gitignore files, `a/**` matches what is inside `a` but not `a` itself.
+class Glob {
+ public:
+  struct Options {
+    /// A pattern without a slash, but for a trailing one, matches a name at any depth.
+    bool floating = false;
+    bool braces = true;
+  };
+
+  /// Throws Refused if the pattern is too long or has too many alternatives.
+  Glob(std::string_view pattern, Options options);
+
+  bool matches(std::string_view path) const;
+
+  /// Whether something inside `folder` could match.
+  bool mayMatchInside(std::string_view folder) const;
+
+  /// Whether the pattern spells out `folder`'s own name, with no wildcard, and goes on inside it.
+  bool leadsInto(std::string_view folder) const;
+
+ private:
+  struct Segment {
+    enum class Kind { Literal, Prefix, Suffix, Wildcard, AnyFolders };
+
+    explicit Segment(std::string_view pattern);
+    bool matches(std::string_view name) const;
+
+    Kind kind = Kind::Wildcard;
+    std::string text;
+  };
+
+  static bool match(std::span<const Segment> segments, std::string_view path);
+
+  std::vector<std::vector<Segment>> alternatives_;
+};
+
+/// Splits at the commas that stand outside braces, and drops the spaces around each piece.
+std::vector<std::string> splitGlobList(std::string_view list);
+
+}  // namespace policy

@@ -1,0 +1,83 @@
+#include "policy/hidden_names.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "policy/glob.h"
+
+namespace policy {
+namespace {
+
+constexpr std::string_view kSecretNames[] = {
+    // Environment files.
+    "{.env,.env.*,.env-*,.env_*,.env~,*.env,.envrc,.envrc.*,.flaskenv,.dev.vars,.dev.vars.*}",
+    // Private keys and key stores.
+    "id_{rsa,dsa,ecdsa,ed25519}*",
+    "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx}",
+    "{ssh_host_*_key,secring.gpg,wallet.dat,.ssh,.gnupg,.password-store}",
+    // Package managers and version control.
+    "{.npmrc,.pypirc,.netrc,_netrc,.git-credentials,.yarnrc.yml}",
+    "{.cargo/credentials.toml,.m2/settings.xml,.composer/auth.json,.config/gh/hosts.yml}",
+    // Clouds and containers.
+    "{.aws,.azure,.kube,.config/gcloud,.docker/config.json,.dockercfg,.s3cfg,.boto}",
+    "{kubeconfig,*.kubeconfig,rclone.conf,.vault-token,.terraformrc,credentials.tfrc.json}",
+    "*.{tfstate,tfstate.backup,tfvars}",
+    "{service-account*.json,service_account*.json,client_secret*.json}",
+    "{application_default_credentials.json,.codex/auth.json}",
+    // Databases and servers.
+    "{.pgpass,.my.cnf,.mylogin.cnf,.htpasswd}",
+    // By convention.
+    "{credentials,.credentials,secrets}.{json,yml,yaml,toml}",
+    "{.secrets,.gem/credentials,.cargo/credentials}",
+};
+
+// These look like the above, but are meant to be shared.
+constexpr std::string_view kPublicNames[] = {
+    "*.{example,sample,template,dist,pub}",
+    "{example,sample,template}.env",
+};
+
+class NameList {
+ public:
+  explicit NameList(std::span<const std::string_view> patterns) {
+    for (const std::string_view pattern : patterns) {
+      globs_.emplace_back("**/" + std::string(pattern), Glob::Options{});
+    }
+  }
+
+  bool matches(std::string_view path) const {
+    return std::ranges::any_of(globs_, [&](const Glob& glob) { return glob.matches(path); });
+  }
+
+ private:
+  std::vector<Glob> globs_;
+};
+
+}  // namespace
+
+std::string foldCase(std::string_view path) {
+  // The only letters outside ASCII that Unicode folds to a single one inside it.
+  constexpr std::pair<std::string_view, char> kLookalikes[] = {{"\u017F", 's'}, {"\u212A", 'k'}};
+  std::string folded(path);
+  for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
+  for (const auto& [letter, ascii] : kLookalikes) {
+    for (size_t at = 0; (at = folded.find(letter, at)) != std::string::npos;) {
+      folded.replace(at, letter.size(), 1, ascii);
+    }
+  }
+  return folded;
+}
+
+bool isReservedName(std::string_view foldedPath) {
+  const std::string_view name = foldedPath.substr(foldedPath.rfind('/') + 1);
+  return name == ".git" || name == ".j41";
+}
+
+bool isSecretName(std::string_view foldedPath) {
+  static const NameList secret(kSecretNames);
+  static const NameList shared(kPublicNames);
+  return secret.matches(foldedPath) && !shared.matches(foldedPath);
+}
+
+}  // namespace policy

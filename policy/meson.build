@@ -1,0 +1,28 @@
+cpp.has_header('utf8cpp/utf8.h', required: true)
+
+policy_needs = [fmt, dependency('libseccomp'), dependency('libcap-ng')]
+policy = declare_dependency(
+  link_with: static_library(
+    'policy',
+    'access.cpp',
+    'budget.cpp',
+    'glob.cpp',
+    'hidden_names.cpp',
+    'refusal.cpp',
+    'relative_path.cpp',
+    'state.cpp',
+    'text.cpp',
+    'units.cpp',
+    'confine/confine.cpp',
+    'confine/landlock.cpp',
+    'confine/seccomp.cpp',
+    'confine/auditor_profile.cpp',
+    'confine/bridge_profile.cpp',
+    'confine/supervisor_profile.cpp',
+    'confine/worker_profile.cpp',
+    include_directories: top,
+    dependencies: policy_needs,
+  ),
+  include_directories: top,
+  dependencies: policy_needs,
+)

@@ -1,0 +1,85 @@
+#include "policy/text.h"
+
+#include <fmt/core.h>
+#include <utf8cpp/utf8.h>
+
+#include <algorithm>
+
+namespace policy {
+namespace {
+
+struct Range {
+  char32_t first;
+  char32_t last;
+};
+
+// Unicode's default-ignorable code points, with the C1 controls and the line separators.
+constexpr Range kInvisible[] = {
+    {0x80, 0x9F},       {0xAD, 0xAD},       {0x34F, 0x34F},     {0x61C, 0x61C},   {0x115F, 0x1160},
+    {0x17B4, 0x17B5},   {0x180B, 0x180F},   {0x200B, 0x200F},   {0x2028, 0x202E}, {0x2060, 0x206F},
+    {0x3164, 0x3164},   {0xFE00, 0xFE0F},   {0xFEFF, 0xFEFF},   {0xFFA0, 0xFFA0}, {0xFFF0, 0xFFFB},
+    {0x1BCA0, 0x1BCA3}, {0x1D173, 0x1D17A}, {0xE0000, 0xE0FFF},
+};
+
+void appendEscaped(std::string& out, char32_t character) {
+  const auto code = static_cast<uint32_t>(character);
+  if (character == '\n' || character == '\r' || character == '\t') {
+    out += character == '\n' ? "\\n" : character == '\r' ? "\\r" : "\\t";
+  } else if (character < ' ' || character == 0x7F) {
+    out += fmt::format("\\x{:02x}", code);
+  } else if (isInvisible(character)) {
+    out += fmt::format("\\u{{{:x}}}", code);
+  } else {
+    utf8::append(character, out);
+  }
+}
+
+}  // namespace
+
+size_t findInvalidUtf8(std::string_view bytes) {
+  return utf8::find_invalid(bytes);
+}
+
+std::string toValidUtf8(std::string_view bytes) {
+  std::string valid;
+  for (size_t bad = 0; (bad = findInvalidUtf8(bytes)) != std::string_view::npos;) {
+    valid.append(bytes.substr(0, bad)).append("\uFFFD");
+    bytes.remove_prefix(bad + 1);
+  }
+  return valid.append(bytes);
+}
+
+std::string_view clipUtf8(std::string_view text, size_t maxBytes) {
+  if (text.size() <= maxBytes) return text;
+  while (maxBytes > 0 && (text[maxBytes] & 0xC0) == 0x80) --maxBytes;
+  return text.substr(0, maxBytes);
+}
+
+bool isInvisible(char32_t character) {
+  return character > 0x7F && std::ranges::any_of(kInvisible, [&](const Range& range) {
+           return character >= range.first && character <= range.last;
+         });
+}
+
+std::string escapeForTerminal(std::string_view bytes) {
+  std::string out;
+  while (!bytes.empty()) {
+    const std::string_view valid = bytes.substr(0, findInvalidUtf8(bytes));
+    for (const auto* at = valid.begin(); at != valid.end();) {
+      appendEscaped(out, utf8::unchecked::next(at));
+    }
+    bytes.remove_prefix(valid.size());
+    if (bytes.empty()) break;
+    out += fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes.front()));
+    bytes.remove_prefix(1);
+  }
+  return out;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+}  // namespace policy

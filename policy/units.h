@@ -1,0 +1,23 @@
+#pragma once
+
+// The parsers throw std::invalid_argument with a message that shows a valid spelling.
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace policy {
+
+uint64_t parseCount(std::string_view text);
+
+/// Bytes, or a number with K, M or G. KB and KiB mean the same: 1024.
+uint64_t parseSize(std::string_view text);
+
+/// Seconds, or numbers with s, m, h or d, as in `1h30m`. A bare number under 60 is refused.
+std::chrono::seconds parseDuration(std::string_view text);
+
+std::string formatSize(uint64_t bytes);
+std::string formatDuration(std::chrono::seconds duration);
+
+}  // namespace policy
