@@ -1,0 +1,166 @@
+#include "auditor/entry_text.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "ipc/bytes.h"
+#include "policy/relative_path.h"
+#include "policy/text.h"
+
+namespace auditor {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Entry = ipc::LogEntry;
+
+// No path that can be served is ever cut.
+constexpr size_t kMaxText = policy::RelativePath::kMaxLength;
+
+// By hand, because gmtime() opens the time zone file.
+std::string timestamp(std::chrono::system_clock::time_point time) {
+  using namespace std::chrono;
+  const auto midnight = floor<days>(time);
+  const year_month_day date(midnight);
+  const hh_mm_ss clock(floor<milliseconds>(time - midnight));
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", int(date.year()),
+                     unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+}
+
+std::string text(capnp::Data::Reader field) {
+  const std::string kept = policy::toValidUtf8(policy::clipUtf8(ipc::view(field), kMaxText));
+  return field.size() > kMaxText ? kept + "\u2026" : kept;
+}
+
+Json texts(capnp::List<capnp::Data>::Reader field) {
+  Json items = Json::array();
+  for (const auto item : field) items.push_back(text(item));
+  return items;
+}
+
+void addText(Json& line, const char* name, capnp::Data::Reader field) {
+  if (field.size() > 0) line[name] = text(field);
+}
+
+// A name on disk need not be UTF-8, and the log must still say which file was meant.
+void addPath(Json& line, const char* name, capnp::Data::Reader field) {
+  addText(line, name, field);
+  const std::string_view bytes = ipc::view(field);
+  if (bytes.size() <= kMaxText && policy::findInvalidUtf8(bytes) != std::string_view::npos) {
+    line[std::string(name) + "Base64"] = toBase64(bytes);
+  }
+}
+
+std::string_view operationName(Entry::Operation operation) {
+  switch (operation) {
+    case Entry::Operation::READ:
+      return "read";
+    case Entry::Operation::LIST_DIR:
+      return "list_dir";
+    case Entry::Operation::SEARCH:
+      return "search";
+    case Entry::Operation::WRITE:
+      return "write";
+  }
+  throw std::runtime_error("a call has an unknown operation");
+}
+
+void addStart(Json& line, Entry::Start::Reader start, const PublicKey& key) {
+  const auto limits = start.getLimits();
+  line["operation"] = kStart;
+  line["format"] = kLogFormat;
+  line["session"] = text(start.getSession());
+  line["publicKey"] = toBase64(asBytes(key));
+  line["transport"] = text(start.getTransport());
+  line["mode"] = text(start.getMode());
+  line["permissions"] = {{"read", true}, {"write", start.getWritable()}};
+  line["scope"] = texts(start.getScope());
+  line["exclude"] = texts(start.getExclude());
+  line["allow"] = texts(start.getAllow());
+  line["limits"] = {{"reads", limits.getReads()},
+                    {"writes", limits.getWrites()},
+                    {"durationSeconds", limits.getDurationSeconds()},
+                    {"fileSizeBytes", limits.getFileSizeBytes()},
+                    {"writtenBytes", limits.getWrittenBytes()}};
+  line["walls"] = texts(start.getWalls());
+}
+
+void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
+  line["operation"] = operation;
+  addText(line, "tool", call.getTool());
+  addPath(line, "path", call.getPath());
+  addText(line, "kind", call.getKind());
+  addPath(line, "from", call.getFrom());
+  addText(line, "contentHash", call.getContentHash());
+  if (call.getContentHash().size() > 0) line["sizeBytes"] = call.getSizeBytes();
+  line["approved"] = call.getApproved();
+  line["blocked"] = call.getBlockReason().size() > 0;
+  addText(line, "blockReason", call.getBlockReason());
+}
+
+void addIntent(Json& line, Entry::Intent::Reader intent) {
+  addCall(line, "write_intent", intent.getCall());
+  addText(line, "oldHash", intent.getOldHash());
+  if (intent.getExisted()) line["oldMode"] = fmt::format("{:04o}", intent.getOldMode());
+  addPath(line, "tempName", intent.getTempName());
+}
+
+void addPreScan(Json& line, Entry::PreScan::Reader scan) {
+  line["operation"] = "pre_scan";
+  addText(line, "directoryHash", scan.getDirectoryHash());
+  line["files"] = scan.getFiles();
+  line["hidden"] = scan.getHidden();
+}
+
+void addState(Json& line, Entry::State::Reader state) {
+  line["operation"] = "state";
+  addText(line, "from", state.getFrom());
+  addText(line, "to", state.getTo());
+  addText(line, "reason", state.getReason());
+}
+
+void addEnd(Json& line, Entry::End::Reader end) {
+  line["operation"] = kEnd;
+  line["outcome"] = text(end.getOutcome());
+  addText(line, "reason", end.getReason());
+  line["counts"] = {{"reads", end.getReads()},
+                    {"writes", end.getWrites()},
+                    {"blocked", end.getBlocked()},
+                    {"writtenBytes", end.getWrittenBytes()}};
+}
+
+void addFields(Json& line, Entry::Reader entry, const PublicKey& key) {
+  switch (entry.which()) {
+    case Entry::START:
+      return addStart(line, entry.getStart(), key);
+    case Entry::CALL:
+      return addCall(line, operationName(entry.getCall().getOperation()), entry.getCall());
+    case Entry::INTENT:
+      return addIntent(line, entry.getIntent());
+    case Entry::PRE_SCAN:
+      return addPreScan(line, entry.getPreScan());
+    case Entry::STATE:
+      return addState(line, entry.getState());
+    case Entry::END:
+      return addEnd(line, entry.getEnd());
+    case Entry::UNSET:
+      break;
+  }
+  throw std::runtime_error("an entry is of no known kind");
+}
+
+}  // namespace
+
+std::string entryText(Entry::Reader entry, const Place& place, const PublicKey& key) {
+  Json line = Json::object();
+  line["seq"] = place.seq;
+  line["timestamp"] = timestamp(place.time);
+  addFields(line, entry, key);
+  line["prevHash"] = place.prevHash;
+  // In ASCII, no name can steer the terminal of someone who prints the file, or pass for a line
+  // end.
+  constexpr bool kAsciiOnly = true;
+  return line.dump(-1, ' ', kAsciiOnly);
+}
+
+}  // namespace auditor

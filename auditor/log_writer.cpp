@@ -1,0 +1,53 @@
+#include "auditor/log_writer.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "auditor/entry_text.h"
+#include "ipc/digest.h"
+
+namespace auditor {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::runtime_error(otherwise);
+}
+
+}  // namespace
+
+LogWriter::LogWriter(ipc::Fd log, const SigningKey& key) : log_(std::move(log)), key_(key) {
+  require(bool(log_), "no log file was given");
+  struct stat status {};
+  // glibc's fstat() uses a call that also takes a path, which the filter could not rule out.
+  ipc::check(syscall(SYS_fstat, log_.get(), &status), "cannot examine the log");
+  const int flags = ipc::check(fcntl(log_.get(), F_GETFL), "cannot examine the log");
+  require(S_ISREG(status.st_mode), "the log is not a regular file");
+  require((flags & O_APPEND) != 0 && (flags & O_ACCMODE) != O_RDONLY,
+          "the log is not open for appending");
+  require(status.st_size == 0, "the log is not empty");
+}
+
+void LogWriter::append(ipc::LogEntry::Reader entry) {
+  require(!ended_, "the log has ended");
+  require(entry.isStart() == (count_ == 0), "a log has one start, which comes first");
+  const Place place{count_, std::chrono::system_clock::now(), headHash_};
+  const std::string line = key_.sign(entryText(entry, place, key_.publicKey()));
+  require(line.size() <= kMaxLine, "an entry is too long");
+  ipc::writeAll(log_.get(), line + '\n', "cannot write the log");
+  ++count_;
+  headHash_ = ipc::contentHash(line);
+  ended_ = entry.isEnd();
+  if (entry.isStart() || entry.isIntent() || entry.isEnd()) sync();
+}
+
+void LogWriter::sync() {
+  if (syncedCount_ == count_) return;
+  ipc::check(fdatasync(log_.get()), "cannot sync the log");
+  syncedCount_ = count_;
+}
+
+}  // namespace auditor
