@@ -1,10 +1,30 @@
 #pragma once
 
-// Each command returns the exit status, or throws what to tell the user.
+// Each command returns its exit status, or throws what to tell the user.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace auditor {
 
+enum ExitStatus { kSuccess = 0, kFailure = 1, kWrongUsage = 2, kUnproven = 3 };
+
+struct Options {
+  /// Without it, the log of `session` is meant.
+  std::optional<std::string> log;
+  /// Empty for the default.
+  std::string session;
+  std::vector<std::string> keys;
+  bool json = false;
+};
+
 /// The confined child that writes a session's log.
-int record();
+ExitStatus record();
+
+ExitStatus verify(const Options& options);
+
+ExitStatus showLog(const Options& options);
 
 }  // namespace auditor

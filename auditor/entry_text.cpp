@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "auditor/entry_json.h"
 #include "ipc/bytes.h"
 #include "policy/relative_path.h"
 #include "policy/text.h"
@@ -10,7 +11,6 @@
 namespace auditor {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Entry = ipc::LogEntry;
 
 // No path that can be served is ever cut.
@@ -157,10 +157,7 @@ std::string entryText(Entry::Reader entry, const Place& place, const PublicKey& 
   line["timestamp"] = timestamp(place.time);
   addFields(line, entry, key);
   line["prevHash"] = place.prevHash;
-  // In ASCII, no name can steer the terminal of someone who prints the file, or pass for a line
-  // end.
-  constexpr bool kAsciiOnly = true;
-  return line.dump(-1, ' ', kAsciiOnly);
+  return toAscii(line);
 }
 
 }  // namespace auditor

@@ -50,6 +50,15 @@ std::string attachSignature(std::string object, const Signature& signature) {
   return object;
 }
 
+bool isTornLine(std::string_view bytes, uint64_t seq) {
+  // After a power cut, a file can end in zeros where its data did not reach the disk.
+  bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+  const std::string opening = R"({"seq":)" + std::to_string(seq) + ',';
+  if (!bytes.starts_with(opening)) return opening.starts_with(bytes);
+  const size_t end = bytes.find(kAfterSignature, bytes.rfind(kBeforeSignature));
+  return end == std::string_view::npos || end + kAfterSignature.size() == bytes.size();
+}
+
 bool isSignedBy(std::string_view line, const PublicKey& key) {
   if (!line.ends_with(kAfterSignature)) return false;
   line.remove_suffix(kAfterSignature.size());

@@ -3,6 +3,7 @@
 // What the writer and the readers of a log agree on. jailbox-audit-log(5) describes the format.
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,9 @@ std::optional<std::string> fromBase64(std::string_view text);
 
 /// Adds `signature` as the last member of a compact JSON object.
 std::string attachSignature(std::string object, const Signature& signature);
+
+/// Whether `bytes` could be what a crash left of the line of entry `seq`.
+bool isTornLine(std::string_view bytes, uint64_t seq);
 
 /// Whether a line ends in a `signature` member that `key` made over the rest of it.
 bool isSignedBy(std::string_view line, const PublicKey& key);

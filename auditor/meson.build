@@ -2,10 +2,15 @@ auditor_needs = [ipc, policy, sodium]
 auditor = declare_dependency(
   link_with: static_library(
     'auditor',
+    'entry_json.cpp',
     'entry_text.cpp',
+    'line_reader.cpp',
     'log_format.cpp',
+    'log_table.cpp',
     'log_writer.cpp',
+    'public_key.cpp',
     'signing_key.cpp',
+    'verifier.cpp',
     dependencies: auditor_needs,
   ),
   dependencies: auditor_needs,
@@ -13,8 +18,10 @@ auditor = declare_dependency(
 
 auditor_program = executable(
   'jailbox-auditor',
+  'log_command.cpp',
   'main.cpp',
   'record_command.cpp',
+  'verify_command.cpp',
   dependencies: [auditor, cli11],
   install: true,
 )

@@ -51,7 +51,7 @@ void serve(ipc::Channel& supervisor, LogWriter& log) {
 
 }  // namespace
 
-int record() {
+ExitStatus record() {
   // Otherwise any process of the same user could read the key through /proc or ptrace.
   ipc::check(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "cannot protect the key");
   ipc::Channel supervisor = ipc::Channel::inherit(ipc::kSmallFrame);
@@ -59,12 +59,12 @@ int record() {
   sendReady(supervisor, policy::confine(policy::auditorProfile()));
   try {
     if (auto log = awaitLog(supervisor, key)) serve(supervisor, *log);
-    return 0;
+    return kSuccess;
   } catch (const std::exception& error) {
     Reply reply;
     reply->setFailed(ipc::bytes(error.what()));
     supervisor.send(reply);
-    return 1;
+    return kFailure;
   }
 }
 

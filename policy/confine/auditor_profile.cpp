@@ -27,4 +27,8 @@ Profile auditorProfile() {
   return {.syscalls = {kUseChannel, kAppendToLog, kReleaseKey}, .memory = kMemory};
 }
 
+Profile logReaderProfile() {
+  return {.memory = kMemory};
+}
+
 }  // namespace policy

@@ -17,6 +17,9 @@ constexpr const char* kTrustedCertificates = "/etc/ssl/certs/ca-certificates.crt
 
 Profile auditorProfile();
 
+/// For `verify` and `log`, once their input is open.
+Profile logReaderProfile();
+
 Profile bridgeProfile(bool network);
 
 Profile supervisorProfile(std::vector<PathGrant> ownFolders);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ipc/fd.h"
+
+namespace auditor {
+
+/// Splits a log into lines, holding little more than one at a time.
+class LineReader {
+ public:
+  struct Line {
+    /// Without the newline. Valid until the reader is used again.
+    std::string_view text;
+    /// False at the end of a file without a last newline, and for the start of a line that is over
+    /// kMaxLine. Do not read on after that.
+    bool complete;
+  };
+
+  /// `name` is for error messages.
+  LineReader(ipc::Fd file, std::string name) : file_(std::move(file)), name_(std::move(name)) {}
+
+  /// Throws if the file cannot be opened.
+  static LineReader open(const std::string& path);
+
+  /// Empty at the end of the file.
+  std::optional<Line> peek();
+  std::optional<Line> next();
+
+ private:
+  ipc::Fd file_;
+  std::string name_;
+  std::string buffer_;
+  size_t start_ = 0;
+};
+
+}  // namespace auditor

@@ -1,0 +1,129 @@
+#include "auditor/log_table.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <vector>
+
+#include "auditor/log_format.h"
+#include "policy/text.h"
+#include "policy/units.h"
+
+namespace auditor {
+namespace {
+
+// The path comes last: however long it is, it cannot move another column or pose as one.
+constexpr std::string_view kRow = "{:>5}  {:<8}  {:<14}  {:>9}  {:<8}  {}";
+
+std::string line(std::string_view text) {
+  return policy::escapeForTerminal(text.substr(0, text.find_last_not_of(' ') + 1)) + '\n';
+}
+
+uint64_t numberOf(const Json& object, const char* name) {
+  const Json& value = member(object, name);
+  return value.is_number_unsigned() ? value.get<uint64_t>() : 0;
+}
+
+std::string listOf(const Json& object, const char* name) {
+  std::vector<std::string> items;
+  for (const Json& item : member(object, name)) {
+    items.push_back(item.is_string() ? item.get<std::string>() : toAscii(item));
+  }
+  return fmt::to_string(fmt::join(items, ", "));
+}
+
+std::string withReason(const std::string& text, const std::string& reason) {
+  return reason.empty() ? text : fmt::format("{} ({})", text, reason);
+}
+
+std::string describeLimits(const Json& limits) {
+  std::vector<std::string> parts;
+  const auto add = [&](const char* name, std::string_view unit, auto spell) {
+    const uint64_t limit = numberOf(limits, name);
+    if (limit != 0) parts.push_back(spell(limit) + std::string(unit));
+  };
+  const auto count = [](uint64_t number) { return std::to_string(number); };
+  const auto time = [](uint64_t seconds) {
+    return policy::formatDuration(std::chrono::seconds(std::min<uint64_t>(seconds, INT64_MAX)));
+  };
+  add("reads", " reads", count);
+  add("writes", " writes", count);
+  add("durationSeconds", "", time);
+  add("fileSizeBytes", " a file", policy::formatSize);
+  add("writtenBytes", " written in all", policy::formatSize);
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string header(const Json& start) {
+  const bool writable = member(member(start, "permissions"), "write") == true;
+  const std::pair<std::string_view, std::string> facts[] = {
+      {"Session", withReason(textOf(start, "session"), textOf(start, "transport"))},
+      {"Access", withReason(writable ? "read and write" : "read only", textOf(start, "mode"))},
+      {"Scope", listOf(start, "scope")},
+      {"Exclude", listOf(start, "exclude")},
+      {"Allow", listOf(start, "allow")},
+      {"Limits", describeLimits(member(start, "limits"))},
+      {"Walls", listOf(start, "walls")},
+      {"Key", textOf(start, "publicKey")},
+  };
+  std::string text;
+  for (const auto& [label, value] : facts) {
+    if (!value.empty()) text += line(fmt::format("{:<9}{}", label, value));
+  }
+  return text + '\n' +
+         line(fmt::format(kRow, "SEQ", "TIME", "OPERATION", "SIZE", "OUTCOME", "PATH"));
+}
+
+std::string summary(const Json& end) {
+  const Json& counts = member(end, "counts");
+  return '\n' + line(fmt::format("Session {}. Reads: {}, writes: {} ({}), blocked: {}.",
+                                 withReason(textOf(end, "outcome"), textOf(end, "reason")),
+                                 numberOf(counts, "reads"), numberOf(counts, "writes"),
+                                 policy::formatSize(numberOf(counts, "writtenBytes")),
+                                 numberOf(counts, "blocked")));
+}
+
+std::string_view outcome(const Json& entry, std::string_view operation) {
+  if (!entry.contains("blocked")) return "";
+  if (member(entry, "blocked") != false) return "blocked";
+  if (member(entry, "approved") == true) return "approved";
+  return operation == "write_intent" ? "" : "ok";
+}
+
+std::string subject(const Json& entry, std::string_view operation) {
+  const std::string from = textOf(entry, "from");
+  if (operation == "state") {
+    return withReason(from + " -> " + textOf(entry, "to"), textOf(entry, "reason"));
+  }
+  if (operation == "pre_scan") {
+    return fmt::format("files: {}, hidden: {}", numberOf(entry, "files"),
+                       numberOf(entry, "hidden"));
+  }
+  if (operation == kResume) return "new key " + textOf(entry, "publicKey");
+  std::string text = textOf(entry, entry.contains("path") ? "path" : "tool");
+  if (!from.empty()) text = from + " -> " + text;
+  const std::string kind = textOf(entry, "kind");
+  return withReason(withReason(text, kind == "write" ? "" : kind), textOf(entry, "blockReason"));
+}
+
+}  // namespace
+
+std::string LogTable::render(const Json& entry) {
+  const std::string operation = textOf(entry, "operation");
+  std::string stamp = textOf(entry, "timestamp");
+  stamp.resize(std::size("2026-12-01T09:12:45") - 1, ' ');
+  const std::string date = stamp.substr(0, 10);
+  const std::string size =
+      entry.contains("sizeBytes") ? policy::formatSize(numberOf(entry, "sizeBytes")) : "";
+
+  std::string text = operation == kStart ? header(entry) : "";
+  if (std::exchange(date_, date) != date) text += line(fmt::format("{:7}{} UTC", "", date));
+  text +=
+      line(fmt::format(kRow, numberOf(entry, "seq"), policy::escapeForTerminal(stamp.substr(11)),
+                       policy::escapeForTerminal(operation), size, outcome(entry, operation),
+                       subject(entry, operation)));
+  return operation == kEnd ? text + summary(entry) : text;
+}
+
+}  // namespace auditor

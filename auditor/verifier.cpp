@@ -1,0 +1,141 @@
+#include "auditor/verifier.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "auditor/entry_json.h"
+#include "auditor/public_key.h"
+#include "ipc/digest.h"
+
+namespace auditor {
+namespace {
+
+bool contains(const std::vector<PublicKey>& keys, const PublicKey& key) {
+  return std::ranges::find(keys, key) != keys.end();
+}
+
+// Editors and transfers do these things with no ill will, so each gets its own words.
+void checkForm(std::string_view line) {
+  if (line.starts_with("\xEF\xBB\xBF")) {
+    throw BadEntry("starts with a byte order mark (BOM), as editors add; use an exact copy");
+  }
+  if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF")) {
+    throw BadEntry("was converted to UTF-16; use an exact copy");
+  }
+  if (line.ends_with('\r')) {
+    throw BadEntry("ends in CRLF: the line ends were converted; use an exact copy");
+  }
+  if (line.empty()) throw BadEntry("is an empty line, which no log has");
+  if (line.size() > kMaxLine) throw BadEntry(fmt::format("is over {} bytes long", kMaxLine));
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Evidence& evidence) : evidence_(evidence) {}
+
+  Report run(LineReader& log) && {
+    try {
+      while (const auto line = log.next()) {
+        checkForm(line->text);
+        if (report_.outcome) throw BadEntry("follows the end of the session");
+        if (!line->complete) {
+          report_.torn = isTornLine(line->text, report_.entries);
+          if (report_.torn) break;
+          throw BadEntry("is neither a whole log entry nor the start of one");
+        }
+        checkEntry(line->text);
+      }
+      checkLength();
+    } catch (const BadEntry& bad) {
+      report_.fault = {report_.entries, bad.what()};
+    }
+    return std::move(report_);
+  }
+
+ private:
+  void checkEntry(std::string_view line) {
+    const Json entry = parseEntry(line);
+    const std::string operation = textOf(entry, "operation");
+    checkPlace(entry, operation);
+    if (operation == kStart || operation == kResume) takeKey(entry);
+    if (!isSignedBy(line, key_)) throw BadEntry("does not match its signature");
+    if (textOf(entry, "prevHash") != report_.headHash) {
+      throw BadEntry("is not chained to the entry before it");
+    }
+    if (operation == kStart) checkStart(entry);
+    std::string hash = ipc::contentHash(line);
+    checkAgainstCheckpoints(hash);
+    if (operation == kEnd) report_.outcome = textOf(entry, "outcome");
+    report_.headHash = std::move(hash);
+    ++report_.entries;
+  }
+
+  void checkPlace(const Json& entry, std::string_view operation) const {
+    const Json& seq = member(entry, "seq");
+    if (!seq.is_number_unsigned() || operation.empty()) throw BadEntry("is not a log entry");
+    if (seq != report_.entries) {
+      throw BadEntry(fmt::format("is missing or moved: entry {} stands there", toAscii(seq)));
+    }
+    if ((operation == kStart) != (report_.entries == 0)) {
+      throw BadEntry(operation == kStart ? "is a second session_start" : "is not session_start");
+    }
+  }
+
+  // Anyone can append a session_resume with a key of their own, so each key needs its own pin.
+  void takeKey(const Json& entry) {
+    const std::optional<PublicKey> key = decodeKey(textOf(entry, "publicKey"));
+    if (!key) throw BadEntry("has no valid public key");
+    key_ = *key;
+    if (!report_.unpinnedKey && !contains(evidence_.pinned, key_)) report_.unpinnedKey = key_;
+  }
+
+  void checkStart(const Json& entry) {
+    if (member(entry, "format") != kLogFormat) {
+      throw BadEntry(fmt::format("is not of format {}; a later jailbox may read it", kLogFormat));
+    }
+    report_.session = textOf(entry, "session");
+    if (evidence_.session && report_.session != *evidence_.session) {
+      throw BadEntry(
+          fmt::format("starts session {:.64}, not {}", report_.session, *evidence_.session));
+    }
+    if (!evidence_.sessionKeys.empty() && !contains(evidence_.sessionKeys, key_)) {
+      throw BadEntry("is signed with another key than the one on record for this session");
+    }
+  }
+
+  void checkAgainstCheckpoints(std::string_view hash) const {
+    for (const Checkpoint& known : evidence_.checkpoints) {
+      if (known.count == report_.entries + 1 && known.headHash != hash) {
+        throw BadEntry("differs from the checkpoint: it, or an entry before it, was replaced");
+      }
+    }
+  }
+
+  void checkLength() const {
+    for (const Checkpoint& known : evidence_.checkpoints) {
+      if (known.count <= report_.entries) continue;
+      throw BadEntry(fmt::format("{}: the log is shorter than its checkpoint of {} entries",
+                                 report_.torn ? "is cut short or lacks its newline" : "is missing",
+                                 known.count));
+    }
+  }
+
+  const Evidence& evidence_;
+  Report report_;
+  PublicKey key_{};
+};
+
+}  // namespace
+
+Verdict Report::verdict() const {
+  if (fault) return Verdict::Altered;
+  return outcome && !unpinnedKey ? Verdict::Intact : Verdict::Unproven;
+}
+
+Report verifyLog(LineReader& log, const Evidence& evidence) {
+  return Verifier(evidence).run(log);
+}
+
+}  // namespace auditor

@@ -1,0 +1,180 @@
+jailbox-audit-log(5)
+
+# NAME
+
+jailbox-audit-log - the signed record of a Jailbox session, format 1
+
+# SYNOPSIS
+
+_$XDG_STATE_HOME/jailbox/sessions/ID/audit.log_
+
+*jailbox verify* [_LOG_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
+
+*jailbox log* [_LOG_ | *--session* _ID_] [*--json*]
+
+# DESCRIPTION
+
+A log holds one entry for each call that an agent made, served or refused, and
+for each change of the session's state. File contents never enter it.
+
+*jailbox-auditor* writes it, through a descriptor that can only append. It signs
+each entry with an Ed25519 key that is made for the session and never leaves
+that process. An entry is written before the agent gets its reply. The first,
+the last and each *write_intent* are synced to disk at once, the others within a
+second.
+
+# LINES
+
+A log is UTF-8. Each entry is one compact JSON object of at most 8 MiB, followed
+by a newline (LF). Every entry has these members:
+
+*seq*
+	Its place in the log, from 0. Always the first member.
+
+*timestamp*
+	The machine's clock in UTC, as in 2026-12-01T09:12:45.006Z. The order of
+	entries is that of *seq*: a clock can be set back.
+
+*operation*
+	The kind of entry; see *ENTRIES*.
+
+*prevHash*
+	The hash of the previous line without its newline, or "genesis" in entry 0.
+
+*signature*
+	Always the last member: the Ed25519 signature, in base64, of the line
+	without its newline and without the text *,"signature":"..."*. Nothing is
+	serialised again to check it.
+
+A hash is "sha256:" and 64 hex digits in lower case. Base64 has the standard
+alphabet, with padding. Members that would be empty are left out. Readers should
+pass over members and operations that they do not know.
+
+The writer spells controls and everything outside ASCII as *\\u* escapes, so a
+log is safe to print. A text over 4096 bytes is cut there and ends in U+2026.
+Bytes that are not UTF-8 become U+FFFD; a *path*, *from* or *tempName* with such
+bytes is followed by *pathBase64*, *fromBase64* or *tempNameBase64*, which holds
+the exact name.
+
+# ENTRIES
+
+*session_start*
+	Entry 0, and no other. It has *format* (1), *session* (the ID),
+	*publicKey* (the 32 bytes in base64), *transport*, *mode*, *permissions*
+	(*read* and *write*, as booleans), the glob lists *scope*, *exclude* and
+	*allow*, *limits* (*reads*, *writes*, *durationSeconds*, *fileSizeBytes*
+	and *writtenBytes*; 0 is none), and *walls*, the names of those that were up.
+
+*read*, *list_dir*, *search*, *write*
+	A call. It has *tool*, as the agent named it; *path*, resolved and relative
+	to the project, or as asked if the call was refused before that;
+	*contentHash* and *sizeBytes* of a file that was read or written;
+	*approved*, true only where the buyer approved; and *blocked*, with
+	*blockReason* if true. A *write* also has *kind* (write, move, delete or
+	mkdir) and, for a move, *from*.
+
+*write_intent*
+	Precedes each change, with the members of the *write* that is to follow. For
+	recovery it adds *oldHash* and *oldMode* (in octal, as "0644") if the path
+	existed, and *tempName*, the temporary file. An intent with no *write* after
+	it may or may not have been carried out: compare the file with both hashes.
+
+*pre_scan*
+	The survey before a remote agent joins: *directoryHash*, and the counts
+	*files* and *hidden*.
+
+*state*
+	A change of the session's state: *from*, *to* and *reason*.
+
+*session_resume*
+	Carries a new *publicKey*, which signs this entry and those after it.
+
+*session_end*
+	The last entry: *outcome*, *reason*, and *counts* (*reads*, *writes*,
+	*blocked* and *writtenBytes*).
+
+# VERIFYING
+
+Anyone can make a key and sign a log with it, so a key proves something only if
+it is *pinned*: known from outside the log. *jailbox verify* takes its pins from
+*--key* or, if there is none, from this machine's record of the session,
+_session.json_ in the state directory. A _session.json_ that merely lies beside
+a log counts for nothing.
+
+_KEY_ is the 32 bytes in base64, a PEM public key, or a file that holds either.
+Repeat *--key* for each key of a resumed session.
+
+The record also holds a *checkpoint*: how many entries were on disk, and the
+hash of the last. It applies with or without *--key*. The record is that of
+*--session*; else of the session whose folder holds the log; else of the session
+that the log names. Without _LOG_, the log of *--session* or of the current
+project is checked.
+
+The exit status is:
+
+*0*, intact
+	Every entry is signed and chained, the session ended, and every key is pinned.
+
+*1*, altered
+	An entry was changed, added, removed or moved; or the log is shorter than
+	its checkpoint, or has another key or session than the record. The first bad
+	entry is named. A log that gained CRLF line ends or a byte order mark is
+	altered too, and the message says so. A log or record that cannot be read
+	also gives 1.
+
+*2*
+	Wrong usage, such as a _KEY_ that is no key.
+
+*3*, unproven
+	The log is consistent, but has not ended, has a torn last line, or has a key
+	that is not pinned. Without a checkpoint, a log whose end was cut off looks
+	like this.
+
+With *--json*, the report is one object: *verdict*, *session*, *entries* (those
+that passed), *headHash*, *ended*, *torn*, *problems* (sentences) and, where they
+apply, *outcome*, *firstBadEntry* and *unpinnedKey*.
+
+*jailbox log* shows the entries as a table, or with *--json* as one array. It
+verifies nothing. It reports a damaged line on standard error, shows the rest
+and exits 1; a torn last line, as a live log can have, is only noted.
+
+Both commands open their input and then give up all access to files and the
+network before they parse it.
+
+# EXAMPLE
+
+This checks a log with Node.js alone. Save it as _check.cjs_ and run
+*node check.cjs* _LOG_ _KEY_, with the key in base64. It does not follow
+*session_resume*.
+
+```
+const { createHash, createPublicKey, verify } = require("crypto");
+const assert = require("assert"), [log, base64] = process.argv.slice(2);
+const x = Buffer.from(base64, "base64").toString("base64url");
+const key = createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x } });
+const lines = require("fs").readFileSync(log, "latin1").split("\\n");
+assert.equal(lines.pop(), "", "torn");
+let prev = "genesis";
+for (const [seq, line] of lines.entries()) {
+  const [, body, sig] = line.match(/^(.*),"signature":"([^"]*)"}$/);
+  const signed = Buffer.from(body + "}", "latin1"), entry = JSON.parse(signed);
+  assert(verify(null, signed, key, Buffer.from(sig, "base64")), `entry ${seq}`);
+  assert(entry.seq === seq && entry.prevHash === prev, `entry ${seq}`);
+  prev = "sha256:" + createHash("sha256").update(line, "latin1").digest("hex");
+}
+assert.equal(JSON.parse(lines.at(-1)).operation, "session_end", "not ended");
+console.log("intact");
+```
+
+# LIMITATIONS
+
+Any process of your own user can delete a log, or replace it together with its
+record. Against that, keep the public key somewhere else and give it with
+*--key*.
+
+The log holds what the supervisor reported. A compromised worker could read or
+change files of the project without an entry.
+
+# SEE ALSO
+
+*jailbox*(1)
