@@ -34,6 +34,8 @@ class Channel {
 
   void setMaxFrame(size_t maxFrame) { reader_.setMaxSize(maxFrame); }
 
+  int fd() const { return socket_.get(); }
+
   /// Gives up the socket, between two frames.
   Fd release() && { return std::move(socket_); }
 

@@ -70,13 +70,17 @@ std::string encodeFrame(capnp::MessageBuilder& message);
 template <typename Schema>
 class Draft {
  public:
+  Draft() : root_(message_.initRoot<Schema>()) {}
+  explicit Draft(typename Schema::Reader original)
+      : root_((message_.setRoot(original), message_.getRoot<Schema>())) {}
+
   typename Schema::Builder* operator->() { return &root_; }
   typename Schema::Builder operator*() { return root_; }
   std::string encode() { return encodeFrame(message_); }
 
  private:
   capnp::MallocMessageBuilder message_;
-  typename Schema::Builder root_ = message_.initRoot<Schema>();
+  typename Schema::Builder root_;
 };
 
 }  // namespace ipc

@@ -38,6 +38,7 @@ enum class Rights {
   Write,
   /// Like Write, and make sockets.
   Own,
+  RemoveEmptyFolders,
 };
 
 struct PathGrant {

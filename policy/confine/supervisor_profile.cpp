@@ -1,1 +1,43 @@
+#include <sys/ioctl.h>
+
+#include "policy/confine/common_grants.h"
 #include "policy/confine/profiles.h"
+
+namespace policy {
+namespace {
+
+constexpr Grant kKeepRecords[] = {
+    {"openat", "open a file in its own folders"},
+    {"mkdir", "make a session's folder"},
+    {"mkdirat", "make a session's folder"},
+    {"flock", "mark that folder as live"},
+    {"fsync", "make the folder's entries durable"},
+    {"fdatasync", "make the undo data and the record durable"},
+    {"ftruncate", "take back undo data that did not fit"},
+    {"renameat", "swap in a new record"},
+    {"renameat2", "swap in a new record"},
+    {"unlinkat", "remove a temporary file"},
+    {"rmdir", "remove an unused .j41"},
+    {"sendfile", "copy the log to .j41"},
+    {"getrandom", "name a session or a temporary file"},
+};
+
+constexpr Grant kEndChildren[] = {
+    {"pidfd_send_signal", "kill a child; it cannot come by another process's descriptor"},
+    {"waitid", "learn how a child ended"},
+};
+
+constexpr Grant kPrint[] = {
+    {"newfstatat", "let stdio choose a buffer"},
+    {"fstat", "let stdio choose a buffer"},
+    {"gettid", "let spdlog label a message"},
+    {"ioctl", "tell a terminal from a pipe", intArgument(1, TCGETS)},
+};
+
+}  // namespace
+
+Profile supervisorProfile(std::vector<PathGrant> ownFolders) {
+  return {std::move(ownFolders), {kUseChannel, kRunLoop, kKeepRecords, kEndChildren, kPrint}};
+}
+
+}  // namespace policy

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ipc/channel.h"
+#include "supervisor/launch/process.h"
+#include "supervisor/launch/sandbox.h"
+
+namespace supervisor {
+
+/// One of our helper programs, running in a sandbox.
+class Child {
+ public:
+  struct Launch {
+    /// As in `jailbox-ROLE`.
+    std::string role;
+    Sandbox sandbox;
+    std::vector<std::string> arguments;
+    /// It finds these from descriptor 3 on.
+    std::vector<int> descriptors;
+    std::optional<Owner> runAs;
+  };
+
+  explicit Child(Launch launch) : Child(launch, Ends{ipc::makeSocketPair(), ipc::makePipe()}) {}
+
+  const std::string& name() const { return name_; }
+  ipc::Channel& channel() { return channel_; }
+
+  /// Sends its first message. A child that has already failed is reported by receiveFirst().
+  template <typename Schema>
+  void sendSetup(ipc::Draft<Schema>& setup) try {
+    channel_.send(setup);
+  } catch (const std::system_error&) {
+    throw failureToStart();
+  }
+
+  /// Throws, with the child's own complaint and what to do about it, if it did not come up.
+  ipc::Frame receiveFirst();
+
+  /// Why its channel closed: `fault` if that is not empty, else how it ended.
+  std::runtime_error failure(std::string_view fault);
+
+ private:
+  struct Ends {
+    std::pair<ipc::Fd, ipc::Fd> channel;
+    std::pair<ipc::Fd, ipc::Fd> errors;
+  };
+
+  Child(Launch& launch, Ends ends);
+  std::string complaint();
+  std::runtime_error failureToStart();
+
+  std::string name_;
+  Process process_;
+  ipc::Channel channel_;
+  ipc::Fd errors_;
+};
+
+}  // namespace supervisor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ipc/fd.h"
+#include "supervisor/project.h"
+
+namespace supervisor {
+
+/// A program in a session of its own, with an empty environment. It is killed with this object.
+class Process {
+ public:
+  struct Launch {
+    /// The program's path, then its arguments.
+    std::vector<std::string> words;
+    /// These become its descriptors 0, 1, 2 and so on. It inherits no others.
+    std::vector<int> descriptors;
+    std::optional<Owner> runAs;
+  };
+
+  explicit Process(const Launch& launch);
+  Process(Process&&) = default;
+  ~Process();
+
+  /// Its status as a shell gives it, or nothing if it still runs after that long.
+  std::optional<int> awaitExit(std::chrono::milliseconds patience);
+
+ private:
+  ipc::Fd pidfd_;
+  std::optional<int> status_;
+};
+
+}  // namespace supervisor

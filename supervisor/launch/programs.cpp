@@ -1,0 +1,24 @@
+#include "supervisor/launch/programs.h"
+
+#include <fmt/core.h>
+
+namespace supervisor {
+
+namespace fs = std::filesystem;
+
+fs::path ownProgram() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
+fs::path helperProgram(std::string_view name) {
+  const std::string file = fmt::format("jailbox-{}", name);
+  const fs::path here = ownProgram().parent_path();
+  for (const fs::path& folder : {here, here / JAILBOX_HELPERS_FROM_BIN, here / ".." / name}) {
+    std::error_code missing;
+    if (fs::is_regular_file(folder / file, missing)) return (folder / file).lexically_normal();
+  }
+  throw std::runtime_error(
+      fmt::format("cannot find {} near {}; install jailbox again", file, here.native()));
+}
+
+}  // namespace supervisor

@@ -1,0 +1,109 @@
+#include "supervisor/project.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "ipc/fd.h"
+#include "ipc/session_record.h"
+#include "policy/text.h"
+#include "supervisor/settings/config.h"
+
+namespace supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// An MCP client's configuration passes through no shell that would do this.
+std::string expandHome(const std::string& path) {
+  const std::string home = variable("HOME");
+  return !home.empty() && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;
+}
+
+// Also as the buyer sees it, if that is through a link: in the name, or in the shell's folder.
+std::vector<std::string> spellingsOf(const fs::path& root, const fs::path& given) {
+  std::vector<std::string> spellings = {root};
+  for (const fs::path& candidate : {fs::absolute(given), variable("PWD") / given}) {
+    const fs::path normal = candidate.lexically_normal();
+    std::error_code missing;
+    if (normal.is_absolute() && fs::equivalent(normal, root, missing) &&
+        std::ranges::count(spellings, normal.native()) == 0) {
+      spellings.push_back(normal);
+    }
+  }
+  return spellings;
+}
+
+bool holds(const fs::path& outer, const fs::path& inner) {
+  return policy::HostPaths{{outer}}.belowRoot(inner.native()).has_value();
+}
+
+// Through these, an agent could grant itself more, or rewrite the record of what it did.
+std::vector<fs::path> ownPlaces() {
+  std::vector<fs::path> places = configFolders();
+  places.push_back(places.front() / "config.toml");
+  std::ranges::copy(ipc::sessionRoots(), std::back_inserter(places));
+  if (const fs::path runtime = variable("XDG_RUNTIME_DIR"); runtime.is_absolute()) {
+    places.push_back(runtime / "jailbox");
+  }
+  return places;
+}
+
+void refuseOwnPlaces(const Project& project) {
+  for (const fs::path& place : ownPlaces()) {
+    std::error_code unreadable;
+    const fs::path real = fs::weakly_canonical(place, unreadable);
+    if (project.contains(place) || (!unreadable && holds(real, project.root))) {
+      throw std::runtime_error(fmt::format(
+          "cannot serve {}: it overlaps {}, where jailbox keeps its own state or configuration; "
+          "choose a project folder that does not",
+          project.root.native(), place.native()));
+    }
+  }
+}
+
+}  // namespace
+
+Project Project::open(const std::string& dir) {
+  const fs::path given = expandHome(dir);
+  struct stat status {};
+  if (stat(given.c_str(), &status) < 0) {
+    if (errno != ENOENT) ipc::throwErrno("cannot serve " + dir);
+    throw std::runtime_error(fmt::format("the folder {} does not exist", dir));
+  }
+  if (!S_ISDIR(status.st_mode)) throw std::runtime_error(fmt::format("{} is not a folder", dir));
+  const fs::path root = fs::canonical(given);
+  if (policy::findInvalidUtf8(root.native()) != std::string::npos) {
+    throw std::runtime_error(fmt::format("the path {} is not UTF-8; rename it", root.native()));
+  }
+  Project project{
+      root, {spellingsOf(root, given), variable("HOME")}, {status.st_uid, status.st_gid}};
+  refuseOwnPlaces(project);
+  return project;
+}
+
+bool Project::contains(const fs::path& path) const {
+  std::error_code unreadable;
+  return spellings.belowRoot(path.native()) || holds(root, fs::weakly_canonical(path, unreadable));
+}
+
+policy::AccessRules Project::localise(policy::AccessRules rules) const {
+  for (std::vector<std::string>* globs : {&rules.scope, &rules.exclude, &rules.allow}) {
+    for (std::string& glob : *globs) {
+      const std::string expanded = expandHome(glob);
+      if (!expanded.starts_with('/')) continue;
+      if (const auto below = spellings.belowRoot(expanded)) {
+        glob = below->empty() ? "**" : "./" + *below;
+      }
+    }
+  }
+  return rules;
+}
+
+}  // namespace supervisor

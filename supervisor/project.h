@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+
+#include "policy/access.h"
+
+namespace supervisor {
+
+struct Owner {
+  uid_t user;
+  gid_t group;
+};
+
+/// The folder that a session serves.
+struct Project {
+  /// Throws, saying why, unless `dir` is a folder that is safe to serve.
+  static Project open(const std::string& dir);
+
+  /// Respells the globs that were given as absolute paths, which would otherwise match nothing.
+  policy::AccessRules localise(policy::AccessRules rules) const;
+
+  bool contains(const std::filesystem::path& path) const;
+
+  /// With no link in it.
+  std::filesystem::path root;
+  policy::HostPaths spellings;
+  Owner owner;
+};
+
+}  // namespace supervisor

@@ -1,0 +1,93 @@
+#include "supervisor/session/audit_trail.h"
+
+#include <fcntl.h>
+#include <sodium/utils.h>
+
+#include "ipc/bytes.h"
+#include "policy/text.h"
+#include "supervisor/store/files.h"
+
+namespace supervisor {
+namespace {
+
+// Half of the second within which an entry must be on disk.
+constexpr std::chrono::milliseconds kSyncDelay{500};
+constexpr size_t kPublicKeySize = 32;
+
+std::string base64(capnp::Data::Reader key) {
+  char text[sodium_base64_ENCODED_LEN(kPublicKeySize, sodium_base64_VARIANT_ORIGINAL)];
+  return sodium_bin2base64(text, sizeof text, key.begin(), key.size(),
+                           sodium_base64_VARIANT_ORIGINAL);
+}
+
+}  // namespace
+
+AuditTrail::AuditTrail(ipc::Loop& loop, Child& auditor)
+    : auditor_(auditor), watch_(loop, auditor.channel().fd()), syncTimer_(loop) {
+  expectSilence();
+}
+
+void AuditTrail::expectSilence() {
+  watch_.onceReadable([this] {
+    if (broken_) return;
+    if (!auditor_.channel().hasInput()) return expectSilence();
+    broken_ = true;
+    throw auditor_.failure("");
+  });
+}
+
+ipc::Frame AuditTrail::exchange(ipc::Draft<ipc::ToAuditor>& request, Turn turn, int attached,
+                                const ipc::Callback& meanwhile) {
+  if (std::exchange(broken_, true)) throw std::runtime_error("the log could not be closed");
+  std::optional<ipc::Frame> frame;
+  try {
+    auditor_.channel().send(request, attached);
+    if (meanwhile) meanwhile();
+    frame = auditor_.channel().receive();
+    if (frame) requirePermit(turn, frame->as<ipc::FromAuditor>().which());
+  } catch (const ipc::ProtocolError& error) {
+    throw auditor_.failure(error.what());
+  } catch (const std::system_error&) {
+    throw auditor_.failure("");
+  }
+  if (!frame) throw auditor_.failure("");
+  if (const auto reply = frame->as<ipc::FromAuditor>(); reply.isFailed()) {
+    throw std::runtime_error("nothing is served without the log: " + ipc::copy(reply.getFailed()));
+  }
+  broken_ = false;
+  return std::move(*frame);
+}
+
+std::string AuditTrail::open(SessionFolder& folder) {
+  folder_ = &folder;
+  const ipc::Fd log = openIn(folder.fd(), ipc::kLogFile, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+  ipc::Draft<ipc::ToAuditor> request;
+  request->setOpen();
+  const ipc::Frame reply = exchange(request, Turn::AuditorOpening, log.get());
+  const auto key = reply.as<ipc::FromAuditor>().getOpened();
+  if (key.size() != kPublicKeySize) throw auditor_.failure("its key has the wrong size");
+  // Pinned before it signs anything, so that no crash leaves a log that cannot be checked.
+  folder.record().publicKeys.push_back(base64(key));
+  folder.saveRecord();
+  return ipc::copy(key);
+}
+
+void AuditTrail::append(Entry& entry, const ipc::Callback& meanwhile) {
+  exchange(entry.request_, Turn::AuditorWriting, -1, meanwhile);
+  if (!syncTimer_.running()) syncTimer_.start(kSyncDelay, [this] { checkpoint(); });
+}
+
+// The checkpoint follows the sync. The other way round, a power cut could leave an honest log
+// shorter than its own checkpoint, which looks like tampering.
+void AuditTrail::checkpoint() {
+  syncTimer_.cancel();
+  ipc::Draft<ipc::ToAuditor> request;
+  request->setSync();
+  const ipc::Frame reply = exchange(request, Turn::AuditorWriting);
+  const auto head = reply.as<ipc::FromAuditor>().getHead();
+  folder_->record().count = head.getCount();
+  folder_->record().headHash = policy::toValidUtf8(ipc::view(head.getHash()));
+  folder_->saveRecord();
+}
+
+}  // namespace supervisor

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/confine/confine.h"
+#include "supervisor/launch/child.h"
+
+namespace supervisor {
+
+/// A session's three children.
+struct Crew {
+  /// Waits until each is confined. Returns the walls that stand around all four processes, with
+  /// bwrap, which stands around the three.
+  std::vector<std::string> awaitReady(const policy::Confined& supervisor);
+
+  Child worker;
+  Child bridge;
+  Child auditor;
+};
+
+}  // namespace supervisor

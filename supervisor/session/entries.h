@@ -1,0 +1,19 @@
+#pragma once
+
+// The log's entries about the session itself. Those about calls are the Ledger's.
+
+#include "ipc/worker.capnp.h"
+#include "policy/state.h"
+#include "supervisor/session/audit_trail.h"
+#include "supervisor/settings/settings.h"
+
+namespace supervisor {
+
+void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
+              const std::vector<std::string>& walls);
+void logPreScan(AuditTrail& audit, ipc::FromWorker::Survey::Reader survey);
+void logState(AuditTrail& audit, policy::State from, policy::State to, std::string_view reason);
+void logEnd(AuditTrail& audit, policy::State outcome, std::string_view reason,
+            const policy::Counts& counts);
+
+}  // namespace supervisor

@@ -1,0 +1,111 @@
+#include "supervisor/session/ledger.h"
+
+#include <fmt/core.h>
+
+#include <system_error>
+
+#include "ipc/bytes.h"
+#include "policy/text.h"
+#include "supervisor/console/feed.h"
+
+namespace supervisor {
+namespace {
+
+using policy::Reason;
+
+policy::Refused noUndoData(const std::system_error& error) {
+  return {Reason::IoError,
+          fmt::format("Nothing was changed: the buyer's machine {}", error.what())};
+}
+
+void summarise(ipc::Result::Reader result, Summary& summary) {
+  if (result.isRefusal()) {
+    summary.blockReason = ipc::view(result.getRefusal().getReason());
+    if (!policy::parseReason(summary.blockReason)) throw ipc::ProtocolError("an unknown reason");
+    return;
+  }
+  summary.path = policy::clipUtf8(ipc::view(result.getPath()), policy::RelativePath::kMaxLength);
+  if (result.isContent()) {
+    summary.contentHash = ipc::view(result.getContent().getFileHash());
+    summary.size = result.getContent().getFileSize();
+  }
+}
+
+}  // namespace
+
+void Ledger::conclude(Call& call, ipc::Result::Reader result) {
+  summarise(result, call.summary);
+  Entry entry;
+  call.summary.writeTo(entry->initCall());
+  audit_.append(entry);
+
+  ipc::Draft<ipc::ToBridge> message;
+  auto answer = message->initAnswer();
+  answer.setId(call.id);
+  answer.setApproved(call.summary.approved);
+  if (call.summary.blockReason == name(Reason::Hidden) && !call.isChange()) {
+    // The buyer learns that it is hidden. For the agent, even the reason is a missing file's.
+    auto refusal = answer.initResult().initRefusal();
+    refusal.setReason(ipc::bytes(name(Reason::Missing)));
+    refusal.setMessage(result.getRefusal().getMessage());
+  } else {
+    answer.setResult(result);
+  }
+  bridge_.send(message);
+
+  showCall(console_, call.summary);
+  count(call.summary);
+}
+
+void Ledger::refuse(Call& call, const policy::Refusal& refusal) {
+  ipc::Draft<ipc::Result> result;
+  auto fields = result->initRefusal();
+  fields.setReason(ipc::bytes(name(refusal.reason)));
+  fields.setMessage(ipc::bytes(refusal.message));
+  conclude(call, *result);
+}
+
+void Ledger::count(const Summary& summary) {
+  const policy::Counts before = counts_;
+  if (!summary.blockReason.empty()) {
+    ++counts_.blocked;
+  } else if (summary.operation == ipc::LogEntry::Operation::WRITE) {
+    ++counts_.writes;
+    counts_.writtenBytes += summary.size;
+  } else {
+    ++counts_.reads;
+  }
+  for (const std::string& warning : limitWarnings(limits_, before, counts_)) console_.warn(warning);
+}
+
+void Ledger::recordIntent(const Call& call, ipc::Change::Reader change) {
+  try {
+    if (!journal_) journal_.emplace(folder_->fd());
+    journal_->recordIntent(change);
+  } catch (const std::system_error& error) {
+    throw noUndoData(error);
+  }
+  Entry entry;
+  auto intent = entry->initIntent();
+  call.summary.writeTo(intent.initCall());
+  intent.setExisted(change.getBefore().getType() != ipc::NodeType::ABSENT);
+  intent.setOldHash(change.getBefore().getHash());
+  intent.setOldMode(change.getBefore().getMode());
+  intent.setTempName(change.getTempName());
+  std::exception_ptr syncFailure;
+  audit_.append(entry, [&] {
+    try {
+      journal_->sync();
+    } catch (const std::system_error&) {
+      syncFailure = std::current_exception();
+    }
+  });
+  // After a failed sync, not even the earlier undo data can be relied on: this ends the session.
+  if (syncFailure) std::rethrow_exception(syncFailure);
+}
+
+void Ledger::recordOutcome(bool applied) {
+  journal_->recordOutcome(applied);
+}
+
+}  // namespace supervisor

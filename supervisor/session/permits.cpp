@@ -1,0 +1,61 @@
+#include "supervisor/session/permits.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "ipc/auditor.capnp.h"
+#include "ipc/bridge.capnp.h"
+#include "ipc/frame.h"
+#include "ipc/worker.capnp.h"
+
+namespace supervisor {
+namespace {
+
+using Auditor = ipc::FromAuditor;
+using Bridge = ipc::FromBridge;
+using Worker = ipc::FromWorker;
+
+struct Permit {
+  Turn turn;
+  std::initializer_list<uint16_t> kinds;
+};
+
+const Permit kPermits[] = {
+    {Turn::BridgeStarting, {Bridge::READY, Bridge::FAILED}},
+    {Turn::ClientTalking,
+     {Bridge::CALL, Bridge::CANCEL, Bridge::INPUT_CLOSED, Bridge::NOTICE, Bridge::FAILED}},
+    {Turn::ClientDone, {Bridge::CANCEL, Bridge::NOTICE, Bridge::FAILED}},
+    {Turn::BridgeWaiting, {Bridge::NOTICE, Bridge::FAILED}},
+    {Turn::RelayConnecting, {Bridge::CONNECTED, Bridge::NOTICE, Bridge::FAILED}},
+    {Turn::RelayConnected,
+     {Bridge::CALL, Bridge::CANCEL, Bridge::DISCONNECTED, Bridge::RELAY_PAUSED, Bridge::RELAY_ENDED,
+      Bridge::NOTICE, Bridge::FAILED}},
+    // Calls that were queued in the bridge still come after the connection is lost.
+    {Turn::RelayLost,
+     {Bridge::CALL, Bridge::CANCEL, Bridge::CONNECTED, Bridge::RELAY_ENDED, Bridge::NOTICE,
+      Bridge::FAILED}},
+
+    {Turn::WorkerStarting, {Worker::READY}},
+    {Turn::WorkerIdle, {}},
+    {Turn::WorkerReading, {Worker::RESULT}},
+    {Turn::WorkerPreparing, {Worker::PREPARED, Worker::RESULT}},
+    {Turn::WorkerCommitting, {Worker::RESULT}},
+    {Turn::WorkerSurveying, {Worker::SURVEY, Worker::RESULT}},
+
+    {Turn::AuditorStarting, {Auditor::READY}},
+    {Turn::AuditorOpening, {Auditor::OPENED, Auditor::FAILED}},
+    {Turn::AuditorWriting, {Auditor::HEAD, Auditor::FAILED}},
+};
+
+}  // namespace
+
+void requirePermit(Turn turn, uint16_t kind) {
+  const Permit* permit = std::ranges::find(kPermits, turn, &Permit::turn);
+  if (permit == std::end(kPermits) || std::ranges::count(permit->kinds, kind) == 0) {
+    throw ipc::ProtocolError(fmt::format("it sent a message of kind {} out of turn", kind));
+  }
+}
+
+}  // namespace supervisor

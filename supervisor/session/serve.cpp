@@ -1,0 +1,43 @@
+#include "supervisor/session/serve.h"
+
+#include <ctime>
+
+#include "policy/confine/profiles.h"
+#include "supervisor/launch/children.h"
+#include "supervisor/launch/client_streams.h"
+#include "supervisor/session/session.h"
+
+namespace supervisor {
+
+ExitStatus serve(Settings settings) {
+  const bool relay = settings.transport == Transport::Relay;
+  const Project project = Project::open(settings.dir);
+  settings.access = project.localise(std::move(settings.access));
+  const std::filesystem::path sessionRoot = prepareSessionRoot();
+  std::vector<policy::PathGrant> grants = {{sessionRoot, policy::Rights::Own}};
+
+  ipc::Loop loop;
+  StopSignals signals(loop);
+  std::optional<ProjectNotes> notes;
+  std::optional<ClientStreams> client;
+  if (relay) {
+    std::ranges::copy(notes.emplace(project.root).grants(), std::back_inserter(grants));
+  } else {
+    client.emplace();
+  }
+  Crew crew{
+      launchWorker(project, settings.access, settings.limits.fileSize),
+      launchBridge(project, settings, client ? client->forBridge() : std::vector<int>()),
+      launchAuditor(project),
+  };
+
+  tzset();  // The feed shows local time, and the zone's file is about to be out of reach.
+  const policy::Confined confined = policy::confine(policy::supervisorProfile(grants), [&] {
+    if (client) client->startCopying();
+  });
+  return Session(confined,
+                 {settings, project, loop, signals, crew, sessionRoot, notes ? &*notes : nullptr})
+      .run();
+}
+
+}  // namespace supervisor

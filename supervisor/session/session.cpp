@@ -1,0 +1,295 @@
+#include "supervisor/session/session.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "ipc/bytes.h"
+#include "policy/text.h"
+#include "policy/units.h"
+#include "supervisor/console/banner.h"
+#include "supervisor/session/entries.h"
+#include "supervisor/store/files.h"
+
+namespace supervisor {
+namespace {
+
+using namespace std::chrono_literals;
+using policy::State;
+
+// A relay that takes more than this in one message is not known to exist.
+constexpr size_t kMaxOfferedLog = 16 * policy::kMiB;
+
+std::string bounded(capnp::Data::Reader text) {
+  return std::string(policy::clipUtf8(ipc::view(text), 1024));
+}
+
+}  // namespace
+
+Session::Session(const policy::Confined& confined, Stage stage)
+    : stage_(std::move(stage)),
+      walls_(stage_.crew.awaitReady(confined)),
+      console_(stage_.loop, isRelay() ? STDOUT_FILENO : STDERR_FILENO),
+      audit_(stage_.loop, stage_.crew.auditor),
+      worker_(stage_.loop, stage_.crew.worker, stage_.settings.limits.fileSize),
+      bridge_(stage_.loop, std::move(stage_.crew.bridge.channel()).release(),
+              ipc::largeFrame(stage_.settings.limits.fileSize),
+              {
+                  .onFrame = [this](ipc::Frame frame) { onBridge(std::move(frame)); },
+                  .onClosed =
+                      [this](std::string_view fault) {
+                        bridgeGone_ = true;
+                        if (!isFinal(lifecycle_.state())) throw stage_.crew.bridge.failure(fault);
+                        if (!awaitingCommit_) stage_.loop.stop();
+                      },
+                  .onDrained = [this] { dispatcher_.advance(); },
+              }),
+      ledger_(audit_, bridge_, console_, stage_.settings.limits),
+      dispatcher_(stage_.settings.access,
+                  isRelay() ? policy::HostPaths{} : stage_.project.spellings, worker_, ledger_,
+                  [this] { onIdle(); }),
+      lifecycle_(
+          [this](State from, State to, std::string_view reason) { onMove(from, to, reason); }),
+      clock_(stage_.loop),
+      grace_(stage_.loop) {
+  stage_.signals.handle([this](int signal) { onSignal(signal); });
+}
+
+ExitStatus Session::run() {
+  phase([this] {
+    showBanner(console_, stage_.settings, stage_.project, walls_);
+    if (isRelay()) {
+      begin();
+      survey();
+      console_.listen([this](std::string_view line) { onCommand(line); });
+    }
+    stage_.loop.run();
+  });
+  phase([this] { awaitCommit(); });
+  phase([this] { closeLog(); });
+  phase([this] { dismissBridge(); });
+  if (folder_) showEnd(console_, *folder_, endReason_, ledger_.counts());
+  console_.flush();
+  if (!failure_.empty()) throw std::runtime_error(failure_);
+  return lifecycle_.state() == State::Aborted && (folder_ || !clientDone_) ? kAborted : kSuccess;
+}
+
+void Session::phase(const ipc::Callback& step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    if (failure_.empty()) failure_ = error.what();
+    // The reason may hold host paths, and the log may go to the relay.
+    if (!isFinal(lifecycle_.state())) phase([this] { lifecycle_.abort("jailbox failed"); });
+  }
+}
+
+void Session::begin() {
+  folder_.emplace(stage_.sessionRoot, ipc::SessionRecord{
+                                          .project = stage_.project.root,
+                                          .transport = std::string(stage_.settings.transportName()),
+                                          .state = std::string(name(lifecycle_.state())),
+                                      });
+  ledger_.open(*folder_);
+  publicKey_ = audit_.open(*folder_);
+  logStart(audit_, folder_->record().id, stage_.settings, walls_);
+  console_.field("Session", folder_->record().id);
+  startClock();
+}
+
+void Session::startClock() {
+  const std::chrono::milliseconds duration = ledger_.limits().duration;
+  if (duration == 0ms) return;
+  const std::chrono::milliseconds warning(policy::warningPoint(duration.count()));
+  clock_.start(warning, [this, rest = duration - warning] {
+    console_.warn(
+        fmt::format("80% of the time limit is used ({} left)",
+                    policy::formatDuration(std::chrono::ceil<std::chrono::seconds>(rest))));
+    clock_.start(rest, [this] { lifecycle_.abort("time limit reached"); });
+  });
+}
+
+void Session::survey() {
+  ipc::Draft<ipc::ToWorker> request;
+  request->setSurvey();
+  worker_.ask(request, Turn::WorkerSurveying, [this](const ipc::Frame& frame) {
+    if (isFinal(lifecycle_.state())) return;
+    const auto reply = frame.as<ipc::FromWorker>();
+    if (reply.isSurvey()) return announce(reply.getSurvey());
+    if (!reply.getResult().isRefusal()) throw ipc::ProtocolError("it did not survey the project");
+    throw std::runtime_error("cannot survey the project: " +
+                             bounded(reply.getResult().getRefusal().getMessage()));
+  });
+}
+
+void Session::announce(ipc::FromWorker::Survey::Reader survey) {
+  showSurvey(console_, survey);
+  logPreScan(audit_, survey);
+  ipc::Draft<ipc::ToBridge> message;
+  auto announcement = message->initConnect();
+  announcement.setPublicKey(ipc::bytes(publicKey_));
+  announcement.setDirectoryHash(survey.getDirectoryHash());
+  announcement.setHidden(survey.getHidden());
+  announcement.setAllowed(survey.getAllowed());
+  bridge_.send(message);
+}
+
+void Session::onMove(State from, State to, std::string_view reason) {
+  dispatcher_.setState(to);
+  if (to == State::Disconnected) {
+    grace_.start(policy::kGracePeriod, [this] { lifecycle_.abort("the relay did not come back"); });
+  } else {
+    grace_.cancel();
+  }
+  if (isFinal(to)) {
+    endReason_ = reason;
+    stage_.loop.stop();
+  }
+  if (!folder_) return;
+  folder_->record().state = name(to);
+  if (!isFinal(to)) console_.event(fmt::format("{} ({})", name(to), reason));
+  logState(audit_, from, to, reason);
+}
+
+Turn Session::bridgeTurn() const {
+  if (!isRelay()) return clientDone_ ? Turn::ClientDone : Turn::ClientTalking;
+  if (lifecycle_.state() == State::Pending) {
+    return worker_.busy() ? Turn::BridgeWaiting : Turn::RelayConnecting;
+  }
+  return lifecycle_.state() == State::Disconnected ? Turn::RelayLost : Turn::RelayConnected;
+}
+
+void Session::onBridge(ipc::Frame frame) {
+  const auto message = frame.as<ipc::FromBridge>();
+  if (isFinal(lifecycle_.state()) && !message.isNotice()) return;
+  requirePermit(bridgeTurn(), message.which());
+  switch (message.which()) {
+    case ipc::FromBridge::CALL:
+      if (!folder_) {
+        begin();
+        lifecycle_.setConnected(true, "first call");
+      }
+      return dispatcher_.submit(std::move(frame));
+    case ipc::FromBridge::CANCEL:
+      return dispatcher_.cancel(message.getCancel());
+    case ipc::FromBridge::NOTICE:
+      return console_.event(bounded(message.getNotice()));
+    case ipc::FromBridge::FAILED:
+      throw std::runtime_error(bounded(message.getFailed()));
+    case ipc::FromBridge::INPUT_CLOSED:
+      clientDone_ = true;
+      break;
+    case ipc::FromBridge::CONNECTED:
+      lifecycle_.setConnected(true, "connected to the relay");
+      if (lifecycle_.pausedByBuyer()) tellRelay(ipc::Command::PAUSE);
+      break;
+    case ipc::FromBridge::DISCONNECTED:
+      return lifecycle_.setConnected(false, bounded(message.getDisconnected()));
+    case ipc::FromBridge::RELAY_PAUSED:
+      lifecycle_.setPausedByRelay(message.getRelayPaused());
+      break;
+    case ipc::FromBridge::RELAY_ENDED:
+      endedByRelay_ = true;
+      return lifecycle_.abort(bounded(message.getRelayEnded()));
+    default:
+      return;
+  }
+  dispatcher_.advance();
+}
+
+void Session::onIdle() {
+  if (isFinal(lifecycle_.state())) {
+    if (std::exchange(awaitingCommit_, false)) stage_.loop.stop();
+  } else if (clientDone_) {
+    folder_ ? lifecycle_.accept("the client closed its input") : lifecycle_.abort("no call came");
+  }
+}
+
+void Session::onCommand(std::string_view command) {
+  if (isFinal(lifecycle_.state())) return;
+  try {
+    if (command == "pause") {
+      lifecycle_.pause();
+      tellRelay(ipc::Command::PAUSE);
+    } else if (command == "resume") {
+      lifecycle_.resume();
+      tellRelay(ipc::Command::RESUME);
+    } else if (command == "accept") {
+      lifecycle_.accept("accepted by the buyer");
+    } else if (command == "abort") {
+      lifecycle_.abort("by the buyer");
+    } else {
+      console_.warn("the commands are accept, abort, pause and resume");
+    }
+  } catch (const std::invalid_argument& error) {
+    console_.warn(error.what());
+  }
+}
+
+void Session::onSignal(int signal) {
+  if (isFinal(lifecycle_.state())) {
+    if (!awaitingCommit_) stage_.loop.stop();
+  } else if (signal == SIGTERM && !isRelay()) {
+    // This is how an MCP client ends its server.
+    clientDone_ = true;
+    folder_ ? lifecycle_.accept("stopped by the client") : lifecycle_.abort("no call came");
+  } else {
+    lifecycle_.abort(signal == SIGINT ? "interrupted by the buyer" : "stopped by a signal");
+  }
+}
+
+void Session::tellRelay(ipc::Command command) {
+  ipc::Draft<ipc::ToBridge> message;
+  message->setCommand(command);
+  bridge_.send(message);
+}
+
+// A change that is being committed will land, so the log must wait for its outcome.
+void Session::awaitCommit() {
+  clock_.cancel();
+  dispatcher_.abandon();
+  if (dispatcher_.idle()) return;
+  awaitingCommit_ = true;
+  clock_.start(30s, [] { throw std::runtime_error("the worker did not finish its last change"); });
+  stage_.loop.run();
+}
+
+void Session::closeLog() {
+  awaitingCommit_ = false;
+  if (!folder_) return;
+  phase([this] {
+    logEnd(audit_, lifecycle_.state(), endReason_, ledger_.counts());
+    audit_.checkpoint();
+  });
+  // The record says that the session is over even where the log could not.
+  if (!failure_.empty()) folder_->saveRecord();
+  // A session that never reached the relay leaves nothing in the project.
+  if (stage_.notes == nullptr || !lifecycle_.wasActive()) return;
+  try {
+    stage_.notes->keepLog(openIn(folder_->fd(), ipc::kLogFile, O_RDONLY).get());
+  } catch (const std::system_error& error) {
+    console_.warn(fmt::format("the log was not copied to .j41: {}", error.what()));
+  }
+}
+
+void Session::dismissBridge() {
+  if (bridgeGone_) return;
+  ipc::Draft<ipc::ToBridge> message;
+  auto finish = message->initFinish();
+  if (isRelay() && folder_ && !endedByRelay_) {
+    const bool accepted = lifecycle_.state() == State::Completed && failure_.empty();
+    finish.setCommand(accepted ? ipc::Command::ACCEPT : ipc::Command::ABORT);
+    const ipc::Fd file = openIn(folder_->fd(), ipc::kLogFile, O_RDONLY);
+    const std::string log = ipc::readAll(file.get(), kMaxOfferedLog, "cannot read the log");
+    if (log.size() < kMaxOfferedLog) finish.setLog(ipc::bytes(log));
+  }
+  bridge_.send(message);
+  // A client that closed its input may still be reading its answers.
+  clock_.start(lifecycle_.state() == State::Completed && !isRelay() ? 60s : 5s,
+               [this] { stage_.loop.stop(); });
+  stage_.loop.run();
+}
+
+}  // namespace supervisor

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+
+#include "supervisor/console/console.h"
+#include "supervisor/session/crew.h"
+#include "supervisor/session/dispatcher.h"
+#include "supervisor/session/lifecycle.h"
+#include "supervisor/session/signals.h"
+#include "supervisor/settings/settings.h"
+#include "supervisor/store/project_notes.h"
+
+namespace supervisor {
+
+/// What was arranged before the supervisor confined itself.
+struct Stage {
+  const Settings& settings;
+  const Project& project;
+  ipc::Loop& loop;
+  StopSignals& signals;
+  Crew& crew;
+  std::filesystem::path sessionRoot;
+  /// Null in an MCP session, which leaves nothing in the project.
+  const ProjectNotes* notes;
+};
+
+/// One session, from its start to its closed log.
+class Session {
+ public:
+  Session(const policy::Confined& confined, Stage stage);
+
+  ExitStatus run();
+
+ private:
+  bool isRelay() const { return stage_.settings.transport == Transport::Relay; }
+
+  void begin();
+  void survey();
+  void announce(ipc::FromWorker::Survey::Reader survey);
+  void startClock();
+
+  void onMove(policy::State from, policy::State to, std::string_view reason);
+  void onBridge(ipc::Frame frame);
+  Turn bridgeTurn() const;
+  void onCommand(std::string_view command);
+  void onSignal(int signal);
+  void onIdle();
+  void tellRelay(ipc::Command command);
+
+  /// Runs one phase. A failure in it aborts the session, and later phases still do what they can.
+  void phase(const ipc::Callback& step);
+  void awaitCommit();
+  void closeLog();
+  void dismissBridge();
+
+  Stage stage_;
+  std::vector<std::string> walls_;
+  Console console_;
+  std::optional<SessionFolder> folder_;
+  AuditTrail audit_;
+  WorkerLink worker_;
+  ipc::Link bridge_;
+  Ledger ledger_;
+  Dispatcher dispatcher_;
+  Lifecycle lifecycle_;
+  ipc::Timer clock_;
+  ipc::Timer grace_;
+
+  std::string publicKey_;
+  std::string endReason_;
+  std::string failure_;
+  bool clientDone_ = false;
+  bool awaitingCommit_ = false;
+  bool bridgeGone_ = false;
+  bool endedByRelay_ = false;
+};
+
+}  // namespace supervisor

@@ -1,0 +1,149 @@
+#include "supervisor/settings/config.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+
+#include "ipc/fd.h"
+#include "ipc/session_record.h"
+#include "supervisor/settings/keys.h"
+
+namespace supervisor {
+namespace {
+
+constexpr size_t kMaxConfigSize = size_t{1} << 20;
+
+struct Fault {
+  toml::source_index line;
+  std::string problem;
+};
+
+[[noreturn]] void throwAt(const auto& place, std::string problem) {
+  throw Fault{place.source().begin.line, std::move(problem)};
+}
+
+std::string configName(std::string_view flagName) {
+  std::string name(flagName);
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+const Key& findKey(const toml::key& name, bool inWorkspace) {
+  std::vector<std::string> known;
+  for (const Key& key : settingKeys()) {
+    if ((key.traits & Key::NotInConfig) != 0) continue;
+    if ((key.traits & Key::WorkspaceOnly) != 0 && !inWorkspace) continue;
+    if (known.emplace_back(configName(key.option.name)) == configName(name.str())) return key;
+  }
+  throwAt(name, fmt::format("unknown key \"{}\"; the keys here are {}", name.str(),
+                            fmt::join(known, ", ")));
+}
+
+Values valuesOf(const Key& key, const toml::node& node) {
+  if (key.type == Key::Switch) {
+    if (!node.is_boolean()) throw std::invalid_argument("expected true or false, without quotes");
+    return {node.ref<bool>() ? "true" : "false"};
+  }
+  if (node.is_string()) return {node.ref<std::string>()};
+  if (key.type == Key::Single) {
+    if (!node.is_integer()) throw std::invalid_argument("expected a string or a whole number");
+    return {std::to_string(node.ref<int64_t>())};
+  }
+  const toml::array* list = node.as_array();
+  if (list == nullptr || !(list->empty() || list->is_homogeneous<std::string>())) {
+    throw std::invalid_argument("expected a list of strings");
+  }
+  Values values;
+  for (const toml::node& item : *list) values.push_back(item.ref<std::string>());
+  return values;
+}
+
+const toml::table& section(const toml::key& name, const toml::node& node) {
+  if (!node.is_table()) throwAt(name, fmt::format("\"{}\" must be a [section]", name.str()));
+  return *node.as_table();
+}
+
+void applySection(const toml::table& table, bool inWorkspace, Settings& settings) {
+  // By address, which is the order of the table of keys.
+  std::map<const Key*, const toml::node*> given;
+  for (const auto& [name, node] : table) {
+    if (!given.emplace(&findKey(name, inWorkspace), &node).second) {
+      throwAt(name, fmt::format("\"{}\" is given twice", name.str()));
+    }
+  }
+  for (const auto& [key, node] : given) {
+    try {
+      key->apply(settings, valuesOf(*key, *node));
+    } catch (const std::invalid_argument& error) {
+      throwAt(*node, fmt::format("{}: {}", configName(key->option.name), error.what()));
+    }
+  }
+  // The file has no current folder to be relative to.
+  const std::string dir = table["dir"].value_or("/");
+  if (!dir.starts_with('/') && !dir.starts_with("~/")) {
+    throwAt(*table.get("dir"), "dir: start it with / or ~/");
+  }
+}
+
+// Returns the names of all workspaces.
+std::vector<std::string> applyFile(const toml::table& file, std::string_view workspace,
+                                   Settings& settings) {
+  std::vector<std::string> names;
+  // A table iterates in the order of its keys, so the defaults come first.
+  for (const auto& [name, node] : file) {
+    if (name == "defaults") {
+      applySection(section(name, node), false, settings);
+    } else if (name == "workspaces") {
+      for (const auto& [title, body] : section(name, node)) {
+        Settings unused;
+        const bool chosen = !workspace.empty() && title == workspace;
+        applySection(section(title, body), true, chosen ? settings : unused);
+        names.emplace_back(title.str());
+      }
+    } else {
+      throwAt(name, fmt::format("unknown key \"{}\"; settings go under [defaults] or "
+                                "[workspaces.NAME]",
+                                name.str()));
+    }
+  }
+  return names;
+}
+
+std::string readConfig(const std::string& file) {
+  const ipc::Fd fd(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!fd && errno == ENOENT) return "";
+  std::string text = ipc::readAll(ipc::check(fd.get(), file), kMaxConfigSize + 1, file);
+  if (text.size() > kMaxConfigSize) throw std::runtime_error(file + " is larger than 1 MiB");
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> configFolders() {
+  return ipc::xdgFolders("XDG_CONFIG_HOME", ".config");
+}
+
+void applyConfig(const std::filesystem::path& file, std::string_view workspace,
+                 Settings& settings) {
+  const auto located = [&](toml::source_index line, std::string_view problem) {
+    return std::runtime_error(fmt::format("{}, line {}: {}", file.native(), line, problem));
+  };
+  std::vector<std::string> names;
+  try {
+    names = applyFile(toml::parse(readConfig(file)), workspace, settings);
+  } catch (const toml::parse_error& error) {
+    throw located(error.source().begin.line, error.description());
+  } catch (const Fault& fault) {
+    throw located(fault.line, fault.problem);
+  }
+  if (!workspace.empty() && std::ranges::count(names, workspace) == 0) {
+    throw std::runtime_error(
+        fmt::format("{} has no [workspaces.{}]; it has {}", file.native(), workspace,
+                    names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
+  }
+}
+
+}  // namespace supervisor

@@ -1,0 +1,110 @@
+#include "supervisor/settings/keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "policy/text.h"
+#include "policy/units.h"
+
+namespace supervisor {
+namespace {
+
+bool on(const Values& values) {
+  return values.back() == "true";
+}
+
+// A glob that can never match is a mistake, and in --exclude a dangerous one.
+Values globs(const Values& values) {
+  Values all;
+  for (const std::string& list : values) {
+    for (std::string& glob : policy::splitGlobList(list)) {
+      if (std::ranges::count(policy::splitPath(glob), "..") > 0) {
+        throw std::invalid_argument(
+            fmt::format("\"{}\" contains \"..\"; spell it from the project's top", glob));
+      }
+      all.push_back(std::move(glob));
+    }
+  }
+  return all;
+}
+
+std::string uid(std::string_view text) {
+  const std::string_view token = policy::trim(text);
+  if (token.size() != 32 || token.find_first_not_of("0123456789abcdefABCDEF") != token.npos) {
+    throw std::invalid_argument("a UID is 32 hexadecimal characters; copy it again");
+  }
+  return std::string(token);
+}
+
+// Within one source, keys apply in this order.
+constexpr Key kKeys[] = {
+    {{"dir", "DIR", "The project"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.dir = v.back(); },
+     Key::WorkspaceOnly},
+    {{"uid", "TOKEN", "The session's token, from the relay"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.uid = uid(v.back()); },
+     Key::RelayOnly | Key::NotInConfig,
+     "J41_JAILBOX_UID"},
+    {{"relay", "URL", "The relay's address"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.relay = policy::trim(v.back()); },
+     Key::RelayOnly,
+     "J41_API_URL"},
+    {{"read", "", "Let the agent read (the default)"},
+     Key::Switch,
+     [](Settings& s, const Values&) { s.access.writable = false; },
+     Key::NotInConfig},
+    {{"write", "", "Let the agent change files too"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.access.writable = on(v); }},
+    {{"readonly", "", "Refuse all changes, even with --write"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.readonly = on(v); }},
+    {{"standard", "", "Apply changes without asking"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.supervised = !on(v); }},
+    {{"supervised", "", "Ask before each change (the default)"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.supervised = on(v); }},
+    {{"scope", "GLOBS", "Show only these paths, such as src,docs/**/*.md"},
+     Key::List,
+     [](Settings& s, const Values& v) { s.access.scope = globs(v); }},
+    // These add up, so that hiding one more thing never reveals another.
+    {{"exclude", "GLOB", "Hide these paths too"},
+     Key::List,
+     [](Settings& s, const Values& v) {
+       std::ranges::copy(globs(v), std::back_inserter(s.access.exclude));
+     }},
+    {{"allow", "GLOB", "Show these secret files after all"},
+     Key::List,
+     [](Settings& s, const Values& v) { s.access.allow = globs(v); }},
+    {{"max-reads", "N", "Limit the reads; 0 is no limit"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.limits.reads = policy::parseCount(v.back()); }},
+    {{"max-writes", "N", "Limit the changes"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.limits.writes = policy::parseCount(v.back()); }},
+    {{"max-duration", "TIME", "End the session after, say, 90m or 4h"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.limits.duration = policy::parseDuration(v.back()); }},
+    {{"max-file-size", "SIZE", "Limit each file to, say, 512K"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.limits.fileSize = policy::parseSize(v.back()); }},
+    {{"yes", "", "Start without asking"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.yes = on(v); }},
+    {{"verbose", "", "Show how each process is started"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.verbose = on(v); }},
+};
+
+}  // namespace
+
+std::span<const Key> settingKeys() {
+  return kKeys;
+}
+
+}  // namespace supervisor

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "supervisor/settings/settings.h"
+
+namespace supervisor {
+
+using Values = std::vector<std::string>;
+
+/// One setting, under the same name as a flag and in config.toml.
+struct Key {
+  enum Type { Switch, Single, List };
+  enum Trait { NotInConfig = 1, WorkspaceOnly = 2, RelayOnly = 4 };
+
+  Option option;
+  Type type;
+  /// Throws std::invalid_argument for a bad value.
+  void (*apply)(Settings&, const Values&);
+  int traits = 0;
+  const char* variable = nullptr;
+};
+
+std::span<const Key> settingKeys();
+
+}  // namespace supervisor

@@ -1,0 +1,89 @@
+#include "supervisor/settings/settings.h"
+
+#include <fmt/core.h>
+
+#include "policy/units.h"
+#include "supervisor/diagnostics.h"
+#include "supervisor/settings/config.h"
+#include "supervisor/settings/keys.h"
+
+namespace supervisor {
+namespace {
+
+bool appliesTo(const Key& key, Transport transport) {
+  return (key.traits & Key::RelayOnly) == 0 || transport == Transport::Relay;
+}
+
+void apply(const Key& key, const Values& values, std::string_view source, Settings& settings) {
+  try {
+    key.apply(settings, values);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("{}: {}", source, error.what()));
+  }
+}
+
+void applyFlagsAndEnvironment(const Arguments& arguments, Settings& settings) {
+  for (const Key& key : settingKeys()) {
+    if (!appliesTo(key, settings.transport)) continue;
+    const char* variable = key.variable == nullptr ? nullptr : getenv(key.variable);
+    if (const auto flag = arguments.options.find(key.option.name);
+        flag != arguments.options.end()) {
+      apply(key, flag->second, "--" + flag->first, settings);
+    } else if (variable != nullptr && *variable != '\0') {
+      apply(key, {variable}, key.variable, settings);
+    }
+  }
+  if (!arguments.operands.empty()) settings.dir = arguments.operands.front();
+}
+
+void refuseContradictions(const Arguments& arguments) {
+  if (arguments.has("standard") && arguments.has("supervised")) {
+    throw UsageError("give either --supervised or --standard");
+  }
+  if (arguments.has("dir") && !arguments.operands.empty()) {
+    throw UsageError("give the folder once, with or without --dir");
+  }
+}
+
+void settle(Settings& settings) {
+  if (settings.readonly && settings.access.writable) {
+    showWarning("--readonly wins over --write: this session is read-only");
+    settings.access.writable = false;
+  }
+  if (settings.access.writable && settings.supervised) {
+    throw UsageError(
+        "this version cannot ask for approval; to let changes land without it, "
+        "give --write --standard");
+  }
+  if (settings.limits.fileSize == 0 || settings.limits.fileSize > policy::kFileSizeCeiling) {
+    showWarning(fmt::format("the largest file that jailbox can serve has {}",
+                            policy::formatSize(policy::kFileSizeCeiling)));
+    settings.limits.fileSize = policy::kFileSizeCeiling;
+  }
+}
+
+}  // namespace
+
+std::vector<Option> settingOptions(Transport transport) {
+  std::vector<Option> options = {{"workspace", "NAME", "Use [workspaces.NAME] of config.toml"}};
+  for (const Key& key : settingKeys()) {
+    if (appliesTo(key, transport)) options.push_back(key.option);
+  }
+  return options;
+}
+
+Settings loadSettings(Transport transport, const Arguments& arguments) {
+  refuseContradictions(arguments);
+  Settings settings{
+      .transport = transport,
+      .limits = transport == Transport::Relay ? policy::kRemoteLimits : policy::kLocalLimits,
+  };
+  applyConfig(configFolders().front() / "config.toml", arguments.value("workspace"), settings);
+  applyFlagsAndEnvironment(arguments, settings);
+  if (settings.dir.empty()) throw UsageError("name the project's folder; see jailbox --help");
+  if (settings.verbose) beVerbose();
+  settle(settings);
+  return settings;
+}
+
+}  // namespace supervisor

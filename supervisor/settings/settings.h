@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/access.h"
+#include "policy/budget.h"
+#include "supervisor/command_line.h"
+
+namespace supervisor {
+
+enum class Transport { Stdio, Relay };
+
+/// What the buyer asked for, once flags, environment and config.toml have been merged.
+struct Settings {
+  Transport transport = Transport::Stdio;
+  std::string dir;
+  policy::AccessRules access;
+  policy::Limits limits;
+  bool readonly = false;
+  bool supervised = true;
+  bool yes = false;
+  bool verbose = false;
+  std::string relay = "https://api.junction41.io";
+  std::string uid;
+
+  std::string_view mode() const { return supervised ? "supervised" : "standard"; }
+  std::string_view transportName() const { return transport == Transport::Stdio ? "mcp" : "relay"; }
+};
+
+std::vector<Option> settingOptions(Transport transport);
+
+/// Flags beat the environment, which beats the named workspace, which beats the defaults.
+Settings loadSettings(Transport transport, const Arguments& arguments);
+
+}  // namespace supervisor

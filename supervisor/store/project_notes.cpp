@@ -1,0 +1,52 @@
+#include "supervisor/store/project_notes.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "ipc/session_record.h"
+#include "supervisor/diagnostics.h"
+#include "supervisor/store/files.h"
+
+namespace supervisor {
+
+ProjectNotes::ProjectNotes(const std::filesystem::path& project)
+    : path_(project / ".j41"), made_(mkdir(path_.c_str(), 0777) == 0) {
+  if (made_ || errno == EEXIST) {
+    folder_ = ipc::Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  }
+  if (folder_) return;
+  showWarning(fmt::format("the log will not be copied to {}: {}", path_.native(),
+                          errno == ENOTDIR ? "it is a link or a file" : std::strerror(errno)));
+}
+
+ProjectNotes::~ProjectNotes() {
+  if (made_) rmdir(path_.c_str());
+}
+
+std::vector<policy::PathGrant> ProjectNotes::grants() const {
+  if (!folder_) return {};
+  // By descriptor, so that the grant is for the folder that was checked.
+  std::vector<policy::PathGrant> grants = {
+      {fmt::format("/proc/self/fd/{}", folder_.get()), policy::Rights::Write}};
+  if (made_) grants.push_back({path_.parent_path(), policy::Rights::RemoveEmptyFolders});
+  return grants;
+}
+
+void ProjectNotes::keepLog(int log) const {
+  if (!folder_) return;
+  const auto copy = [log](int target) {
+    constexpr size_t kStep = size_t{1} << 24;
+    off_t offset = 0;
+    while (ipc::check(sendfile(target, log, &offset, kStep), "cannot copy the log") > 0) {
+    }
+  };
+  replaceFile(folder_.get(), ".gitignore", bytesOf("*\n"), 0666);
+  replaceFile(folder_.get(), ipc::kLogFile, copy, 0666);
+}
+
+}  // namespace supervisor

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "ipc/fd.h"
+#include "policy/confine/confine.h"
+
+namespace supervisor {
+
+/// `.j41` in the project, where a relay session leaves a copy of its log.
+class ProjectNotes {
+ public:
+  /// Warns, and keeps nothing, if `.j41` cannot be made or is not a real folder.
+  explicit ProjectNotes(const std::filesystem::path& project);
+  ProjectNotes(const ProjectNotes&) = delete;
+
+  /// Takes away a folder that it made and never used.
+  ~ProjectNotes();
+
+  std::vector<policy::PathGrant> grants() const;
+
+  void keepLog(int log) const;
+
+ private:
+  std::filesystem::path path_;
+  bool made_;
+  ipc::Fd folder_;
+};
+
+}  // namespace supervisor
