@@ -23,6 +23,9 @@ class Channel {
     sendEncoded(message.encode(), attached);
   }
 
+  /// For what Draft::encode() returned.
+  void sendEncoded(std::string_view frame, int attached = -1);
+
   /// Empty once the peer has closed its end. Descriptors are dropped unless `attached` is given.
   std::optional<Frame> receive(Fd* attached = nullptr);
 
@@ -40,7 +43,6 @@ class Channel {
   Fd release() && { return std::move(socket_); }
 
  private:
-  void sendEncoded(std::string_view frame, int attached);
   size_t readSome(std::span<char> space, Fd* attached);
 
   Fd socket_;

@@ -1,0 +1,30 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "fsworker/operations.h"
+
+namespace fsworker {
+namespace {
+
+int64_t milliseconds(const statx_timestamp& time) {
+  // A file can be given any time at all; unsigned arithmetic at least keeps that defined.
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1000 + time.tv_nsec / 1'000'000);
+}
+
+}  // namespace
+
+void describe(const Place& place, ipc::Result::Builder result) {
+  struct statx status {};
+  ipc::check(statx(place.node.get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status),
+             "stat");
+  const bool knowsBirth = (status.stx_mask & STATX_BTIME) != 0;
+  auto info = result.initInfo();
+  info.setType(place.type);
+  info.setSize(status.stx_size);
+  info.setMode(status.stx_mode & ALLPERMS);
+  info.setModifiedMs(milliseconds(status.stx_mtime));
+  info.setAccessedMs(milliseconds(status.stx_atime));
+  info.setCreatedMs(milliseconds(knowsBirth ? status.stx_btime : status.stx_ctime));
+}
+
+}  // namespace fsworker

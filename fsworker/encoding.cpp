@@ -1,0 +1,39 @@
+#include "fsworker/encoding.h"
+
+#include <algorithm>
+
+#include "fsworker/lines.h"
+#include "fsworker/refusals.h"
+#include "policy/text.h"
+
+namespace fsworker {
+namespace {
+
+// Without a byte order mark, UTF-16 can pass for UTF-8 in which every other byte is NUL.
+bool looksLikeUtf16(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return true;
+  if (bytes.size() < 4 || bytes.size() % 2 != 0) return false;
+  const std::string_view sample = bytes.substr(0, 512);
+  size_t nuls[2] = {};
+  for (size_t i = 0; i < sample.size(); ++i) nuls[i % 2] += sample[i] == '\0' ? 1 : 0;
+  return std::min(nuls[0], nuls[1]) == 0 && std::max(nuls[0], nuls[1]) > sample.size() / 4;
+}
+
+[[noreturn]] void refuseAsText(std::string_view shown, std::string_view cause) {
+  refuse(Reason::NotText, "{} is not UTF-8 text: {}. read_media_file returns its bytes", shown,
+         cause);
+}
+
+}  // namespace
+
+void requireText(std::string_view bytes, std::string_view shown) {
+  if (looksLikeUtf16(bytes)) refuseAsText(shown, "its encoding seems to be UTF-16");
+  const size_t bad = policy::findInvalidUtf8(bytes);
+  if (bad == kNowhere) return;
+  if (looksBinary(bytes)) refuseAsText(shown, "it seems to be binary");
+  refuseAsText(shown, fmt::format("line {} has the byte 0x{:02X}, so its encoding may be Latin-1",
+                                  countNewlines(bytes.substr(0, bad)) + 1,
+                                  static_cast<unsigned char>(bytes[bad])));
+}
+
+}  // namespace fsworker

@@ -1,0 +1,67 @@
+#include "fsworker/folder.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "fsworker/files.h"
+#include "fsworker/refusals.h"
+
+namespace fsworker {
+namespace {
+
+std::optional<struct stat> statusAt(const ipc::Fd& folder, const char* name) {
+  struct stat status {};
+  if (fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  return status;
+}
+
+ipc::NodeType typeOfRecord(const ipc::Fd& folder, const dirent64& record) {
+  if (record.d_type != DT_UNKNOWN) return typeOf(DTTOIF(record.d_type));
+  const auto status = statusAt(folder, record.d_name);
+  return status ? typeOf(status->st_mode) : ipc::NodeType::ABSENT;
+}
+
+}  // namespace
+
+Entry Entry::of(const Workspace& workspace, const Place& place) {
+  return {place.path, place.type, workspace.access.standing(place.path)};
+}
+
+std::vector<Entry> readFolder(const Workspace& workspace, const ipc::Fd& fd, const Entry& folder) {
+  std::vector<Entry> entries;
+  alignas(dirent64) char records[1 << 15];
+  while (const size_t size = ipc::check(getdents64(fd.get(), records, sizeof records), "list")) {
+    for (size_t at = 0; at < size;) {
+      const auto& record = *reinterpret_cast<const dirent64*>(records + at);
+      at += record.d_reclen;
+      const std::string_view name = record.d_name;
+      if (name == "." || name == "..") continue;
+      policy::RelativePath path = folder.path / name;
+      const policy::Standing standing = workspace.access.standing(path, folder.standing);
+      entries.push_back({std::move(path), typeOfRecord(fd, record), standing});
+    }
+  }
+  std::ranges::sort(entries, {}, &Entry::path);
+  return entries;
+}
+
+std::optional<uint64_t> sizeOf(const ipc::Fd& folder, const Entry& entry) {
+  const auto status = statusAt(folder, entry.name().c_str());
+  if (!status) return std::nullopt;
+  return status->st_size;
+}
+
+void requireFolder(const Place& place) {
+  if (place.type == ipc::NodeType::FOLDER) return;
+  refuse(Reason::WrongType, "{} is a file, not a folder", place.shown);
+}
+
+void requireFile(const Place& place) {
+  if (place.type == ipc::NodeType::FILE) return;
+  if (place.type == ipc::NodeType::ABSENT) enforce(policy::doesNotExist(place.shown));
+  refuse(Reason::WrongType, "{} is a folder, not a file", place.shown);
+}
+
+}  // namespace fsworker

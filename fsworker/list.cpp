@@ -1,0 +1,23 @@
+#include "fsworker/files.h"
+#include "fsworker/folder.h"
+#include "fsworker/listing.h"
+#include "fsworker/operations.h"
+
+namespace fsworker {
+
+void list(const Workspace& workspace, const Place& place, ipc::Action::Listing::Reader request,
+          ipc::Result::Builder result) {
+  requireFolder(place);
+  const ipc::Fd folder = openFolder(place.node);
+  Listing listing(request.getMaxEntries());
+  uint64_t seen = 0;
+  for (const Entry& entry : readFolder(workspace, folder, Entry::of(workspace, place))) {
+    if (!entry.visible() || seen++ < request.getSkip()) continue;
+    const bool sized = request.getWithSizes() && entry.type == ipc::NodeType::FILE;
+    const uint64_t size = sized ? sizeOf(folder, entry).value_or(0) : 0;
+    if (!listing.add(entry.path.name(), entry.type, size)) break;
+  }
+  listing.write(result.initEntries());
+}
+
+}  // namespace fsworker

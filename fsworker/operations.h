@@ -1,0 +1,37 @@
+#pragma once
+
+// Each operation has a file of its name. It fills in its reply, or throws.
+
+#include "fsworker/deadline.h"
+#include "fsworker/helper_thread.h"
+#include "fsworker/resolver.h"
+
+namespace fsworker {
+
+void read(const Workspace& workspace, const Place& place, ipc::Action::Read::Reader request,
+          ipc::Result::Builder result);
+
+void list(const Workspace& workspace, const Place& place, ipc::Action::Listing::Reader request,
+          ipc::Result::Builder result);
+
+void describe(const Place& place, ipc::Result::Builder result);
+
+void walk(const Workspace& workspace, const Place& place, ipc::Action::Walk::Reader request,
+          Deadline& deadline, ipc::Result::Builder result);
+
+void search(const Workspace& workspace, const Place& place, ipc::Action::Search::Reader request,
+            Deadline& deadline, HelperThread& helper, ipc::Result::Builder result);
+
+void preview(const Workspace& workspace, const Place& place,
+             capnp::List<ipc::Action::Edit>::Reader edits, ipc::Result::Builder result);
+
+void survey(const Workspace& workspace, ipc::FromWorker::Survey::Builder result);
+
+/// Works out what an action would change, and touches nothing.
+void prepare(const Workspace& workspace, ipc::Action::Reader action,
+             ipc::FromWorker::Prepared::Builder result);
+
+/// Makes `before` into `after`. The change need not be one that prepare() made.
+void commit(const Workspace& workspace, ipc::Change::Reader change, ipc::Result::Builder result);
+
+}  // namespace fsworker

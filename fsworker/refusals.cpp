@@ -1,0 +1,58 @@
+#include "fsworker/refusals.h"
+
+#include <cerrno>
+#include <new>
+#include <system_error>
+
+namespace fsworker {
+namespace {
+
+policy::Refusal refusalFor(const std::error_code& error, std::string_view path) {
+  switch (error.value()) {
+    case ENOENT:
+      return policy::doesNotExist(path);
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return {Reason::NoPermission, fmt::format("{}: permission denied", path)};
+    // Each of these contradicts what the resolver saw a moment ago.
+    case EEXIST:
+    case EISDIR:
+    case ELOOP:
+    case ENOTDIR:
+      return changedMeanwhile(path);
+    case ENOTEMPTY:
+      return {Reason::WrongType, fmt::format("{} is not empty; delete what it holds first", path)};
+    case EXDEV:
+      return {Reason::IoError, fmt::format("{}: a move cannot cross file systems", path)};
+    default:
+      return {Reason::IoError, fmt::format("{}: {}", path, error.message())};
+  }
+}
+
+}  // namespace
+
+void enforce(std::optional<policy::Refusal> refusal) {
+  if (refusal) throw policy::Refused(std::move(*refusal));
+}
+
+policy::Refusal changedMeanwhile(std::string_view path) {
+  return {Reason::Stale, fmt::format("{} has changed in the meantime; read it again", path)};
+}
+
+policy::Refusal currentRefusal(std::string_view path) {
+  try {
+    throw;
+  } catch (const policy::Refused& refused) {
+    return refused.refusal();
+  } catch (const std::system_error& error) {
+    return refusalFor(error.code(), path);
+  } catch (const std::bad_alloc&) {
+    return {Reason::TooLarge,
+            fmt::format("{}: this call needs too much memory; ask for less", path)};
+  } catch (const std::exception& error) {
+    return {Reason::IoError, fmt::format("{}: {}", path, error.what())};
+  }
+}
+
+}  // namespace fsworker

@@ -1,0 +1,151 @@
+// The kernel is only ever asked for one name in a folder that we hold, and never to follow a link
+// or to go up. So no rename, however well timed, can make a lookup leave the project.
+
+#include "fsworker/resolver.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "fsworker/files.h"
+#include "fsworker/refusals.h"
+
+namespace fsworker {
+namespace {
+
+using ipc::NodeType;
+using policy::RelativePath;
+
+constexpr int kMaxLinks = 40;
+
+enum class Purpose { Read, Change };
+
+class Lookup {
+ public:
+  Lookup(const Workspace& workspace, std::string_view asked, Purpose purpose)
+      : workspace_(workspace), asked_(RelativePath::parse(asked)), purpose_(purpose) {
+    trail_.push_back({.node = openAt(workspace.root, ".", O_PATH), .type = NodeType::FOLDER});
+    if (!asked_.isRoot()) schedule(asked_.text());
+  }
+
+  Place run(NodeType intended) {
+    check(asked_, true);
+    while (!pending_.empty()) {
+      const std::string name = std::move(pending_.back());
+      pending_.pop_back();
+      if (name == "..") {
+        goUp();
+      } else if (name != ".") {
+        goDown(name);
+      }
+    }
+    // Policy speaks first, so that the answer does not tell what lies beyond the agent's view.
+    const Step& last = trail_.back();
+    const bool isFolder = (intended == NodeType::ABSENT ? last.type : intended) == NodeType::FOLDER;
+    check(asked_, isFolder);
+    check(last.path, isFolder);
+    if (last.node && last.type == NodeType::ABSENT) {
+      refuse(Reason::WrongType, "{} is a pipe, socket or device; only files and folders are served",
+             asked_.text());
+    }
+    return arrive();
+  }
+
+ private:
+  struct Step {
+    RelativePath path;
+    policy::Standing standing;
+    ipc::Fd node;
+    NodeType type = NodeType::ABSENT;
+  };
+
+  void check(const RelativePath& path, bool isFolder) const {
+    const policy::Access& access = workspace_.access;
+    enforce(purpose_ == Purpose::Read ? access.checkRead(path, isFolder, asked_.text())
+                                      : access.checkChange(path, isFolder, asked_.text()));
+  }
+
+  void schedule(std::string_view path) {
+    const std::vector<std::string_view> names = policy::splitPath(path);
+    pending_.insert(pending_.end(), names.rbegin(), names.rend());
+  }
+
+  void goUp() {
+    if (trail_.size() == 1) throw policy::Refused(policy::leadsOutside(asked_.text()));
+    if (trail_.back().type != NodeType::FOLDER) enforce(policy::doesNotExist(asked_.text()));
+    trail_.pop_back();
+  }
+
+  void goDown(const std::string& name) {
+    const Step& above = trail_.back();
+    Step step{.path = above.path / name};
+    step.standing = workspace_.access.standing(step.path, above.standing);
+    if (!step.standing.visible(true)) check(step.path, true);
+    if (above.type == NodeType::FOLDER) step.node = openIfPresent(above.node, name, O_PATH);
+    if (step.node) step.type = typeOf(statusOf(step.node).st_mode);
+    if (step.type == NodeType::LINK && (purpose_ == Purpose::Read || !pending_.empty())) {
+      follow(readLink(step.node));
+    } else {
+      trail_.push_back(std::move(step));
+    }
+  }
+
+  void follow(const std::string& target) {
+    if (++links_ > kMaxLinks) {
+      refuse(Reason::WrongType, "{} leads through a loop of links", asked_.text());
+    }
+    if (!target.starts_with('/')) return schedule(target);
+    const std::optional<std::string> below = workspace_.host.belowRoot(target);
+    if (!below) throw policy::Refused(policy::leadsOutside(asked_.text()));
+    trail_.resize(1);
+    schedule(*below);
+  }
+
+  Place arrive() {
+    Step last = std::move(trail_.back());
+    trail_.pop_back();
+    if (!last.node && purpose_ == Purpose::Read) enforce(policy::doesNotExist(asked_.text()));
+    Place place{std::string(asked_.text()), std::move(last.path), last.type, std::move(last.node)};
+    for (Step& step : trail_) {
+      if (step.type == NodeType::FOLDER) {
+        place.parent = std::move(step.node);
+      } else if (step.node) {
+        refuse(Reason::WrongType, "{} cannot exist: what should be its folder is a file",
+               asked_.text());
+      } else {
+        check(step.path, true);
+        place.missingFolders.push_back(std::move(step.path));
+      }
+    }
+    return place;
+  }
+
+  const Workspace& workspace_;
+  const RelativePath asked_;
+  const Purpose purpose_;
+  /// From the project down to where the lookup stands.
+  std::vector<Step> trail_;
+  /// The names still to go, the next one last.
+  std::vector<std::string> pending_;
+  int links_ = 0;
+};
+
+}  // namespace
+
+Place resolveToRead(const Workspace& workspace, std::string_view asked) {
+  return Lookup(workspace, asked, Purpose::Read).run(NodeType::ABSENT);
+}
+
+Place resolveToChange(const Workspace& workspace, std::string_view asked, NodeType type) {
+  return Lookup(workspace, asked, Purpose::Change).run(type);
+}
+
+std::string readLink(const ipc::Fd& link) {
+  char target[PATH_MAX];
+  const size_t size = ipc::check(readlinkat(link.get(), "", target, sizeof target), "readlink");
+  return {target, size};
+}
+
+}  // namespace fsworker

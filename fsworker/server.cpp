@@ -1,0 +1,76 @@
+#include "fsworker/server.h"
+
+#include "fsworker/operations.h"
+#include "fsworker/refusals.h"
+#include "ipc/bytes.h"
+
+namespace fsworker {
+namespace {
+
+using ipc::Action;
+using ipc::ToWorker;
+
+void perform(const Server& server, Action::Reader action, ipc::FromWorker::Builder reply) {
+  const Workspace& workspace = server.workspace;
+  const Place place = resolveToRead(workspace, ipc::view(action.getPath()));
+  auto result = reply.initResult();
+  result.setPath(ipc::bytes(place.path.text()));
+  // While a request is open, all that the supervisor can do is cancel it or hang up.
+  Deadline deadline(server.timeAllowed, [&] { return server.supervisor.hasInput(); });
+  switch (action.which()) {
+    case Action::READ:
+      return read(workspace, place, action.getRead(), result);
+    case Action::LIST:
+      return list(workspace, place, action.getList(), result);
+    case Action::STAT:
+      return describe(place, result);
+    default:
+      refuse(Reason::BadRequest, "The call names no operation");
+  }
+}
+
+void perform(const Server& server, ToWorker::Reader request, ipc::FromWorker::Builder reply) {
+  if (request.isAction()) return perform(server, request.getAction(), reply);
+  refuse(Reason::BadRequest, "The worker does not serve this request");
+}
+
+std::string_view pathOf(ToWorker::Reader request) {
+  std::string_view path;
+  if (request.isAction()) path = ipc::view(request.getAction().getPath());
+  if (request.isCommit()) path = ipc::view(request.getCommit().getPath());
+  return path.empty() ? "." : path.substr(0, policy::RelativePath::kMaxLength);
+}
+
+std::string refusalFrame(std::string_view path, const policy::Refusal& refusal) {
+  ipc::Draft<ipc::FromWorker> reply;
+  auto result = reply->initResult();
+  result.setPath(ipc::bytes(path));
+  auto field = result.initRefusal();
+  field.setReason(ipc::bytes(policy::name(refusal.reason)));
+  field.setMessage(ipc::bytes(refusal.message));
+  return reply.encode();
+}
+
+// Encoding counts as part of the call: it is the step most likely to run out of memory.
+std::string replyFrame(const Server& server, ToWorker::Reader request) {
+  try {
+    ipc::Draft<ipc::FromWorker> reply;
+    perform(server, request, *reply);
+    return reply.encode();
+  } catch (const std::exception&) {
+    return refusalFrame(pathOf(request), currentRefusal(pathOf(request)));
+  }
+}
+
+}  // namespace
+
+void Server::answer(ToWorker::Reader request) const {
+  // By now, the call that it was meant for has been answered.
+  if (request.isCancel()) return;
+  if (!request.isAction() && !request.isCommit() && !request.isSurvey()) {
+    throw ipc::ProtocolError("the supervisor sent a message out of turn");
+  }
+  supervisor.sendEncoded(replyFrame(*this, request));
+}
+
+}  // namespace fsworker

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "ipc/fd.h"
+#include "ipc/worker.capnp.h"
+#include "policy/access.h"
+
+namespace fsworker {
+
+/// The project, and the terms on which it is served.
+struct Workspace {
+  /// Reads the umask, so call it while the process has one thread.
+  static Workspace open(const std::string& folder, ipc::ToWorker::Setup::Reader setup);
+
+  ipc::Fd root;
+  policy::Access access;
+  policy::HostPaths host;
+  uint64_t maxFileSize;
+  mode_t umask;
+};
+
+}  // namespace fsworker
