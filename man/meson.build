@@ -1,6 +1,6 @@
 scdoc = find_program('scdoc', native: true)
 
-foreach page : ['jailbox-audit-log.5']
+foreach page : ['jailbox.1', 'jailbox-audit-log.5']
   custom_target(
     input: page + '.scd',
     output: page,

@@ -1,0 +1,218 @@
+jailbox(1)
+
+# NAME
+
+jailbox - let an untrusted AI agent work in one folder
+
+# SYNOPSIS
+
+*jailbox* _DIR_ *--uid* _TOKEN_ [*--relay* _URL_] [_OPTIONS_]++
+*jailbox mcp* _DIR_ [_OPTIONS_]++
+*jailbox log* [_LOG_] [*--session* _ID_] [*--json*]++
+*jailbox verify* [_LOG_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
+
+# DESCRIPTION
+
+Jailbox serves the files of one project to an agent, from confined processes,
+and keeps a signed log of every call. The project's owner is called the _buyer_.
+A session is read-only unless the buyer gives *--write*. *j41-jailbox* is a
+second name for the program.
+
+# COMMANDS
+
+*connect* _DIR_
+	Serve a remote agent through a relay. The word *connect* may be left out.
+	It prints a banner and a line for each call, and takes *pause*, *resume*,
+	*accept* and *abort* on standard input. Ctrl-C aborts; the end of input does
+	not. A lost connection is retried for 5 minutes.
+
+*mcp* _DIR_
+	Serve an MCP client on standard input and output. The banner and the calls
+	go to standard error. The session begins at the first tool call, and
+	completes when input closes or SIGTERM arrives. Given several folders, it
+	prints a client configuration with one server for each, and exits with 2.
+
+*log* [_LOG_]
+	Show a session's log as a table. It does not check signatures.
+
+*verify* [_LOG_]
+	Check a log's chain and signatures. A key is trusted only if this machine's
+	record of the session pins it, or *--key* gives it: in base64, as PEM, or as
+	a file that holds either. This is *jailbox-auditor verify*.
+
+Without _LOG_ or *--session*, a command means the session of the project around
+the current folder (a live one, else the newest), else the only live one. If
+that is ambiguous, it lists them. *--json* prints the report as JSON.
+
+# OPTIONS
+
+## Access
+
+*--read*
+	Let the agent read, and no more. This is the default.
+
+*--write*
+	Let the agent write, edit, move and delete too. It needs *--standard*.
+
+*--readonly*
+	Refuse all changes. This wins over *--write*, with a warning.
+
+*--standard*
+	Apply changes without asking.
+
+*--supervised*
+	Ask before each change. This is the default mode, and this version cannot
+	ask, so it refuses to start with *--write*.
+
+*--scope* _GLOBS_
+	Show only what matches, as in _src/\*\*/\*.{h,cpp},docs_. A folder means all
+	below it. Patterns start at the project's top.
+
+*--exclude* _GLOB_
+	Hide what matches, in any letter case. A pattern without a slash matches at
+	any depth.
+
+*--allow* _GLOB_
+	Show what matches although it is hidden. A plain path means that one file. A
+	wildcard without a slash matches at any depth. A hidden folder is entered
+	only by a pattern that spells its name, as in _.ssh/config_. Nothing allows
+	writing under _.git_ or _.j41_.
+
+These three may be repeated, and take lists with commas. In a glob, *\** and *?*
+and *[a-z]* match within a name, *\*\** matches any number of folders, *{a,b}*
+gives alternatives and *\\* escapes. Quote globs, to keep the shell from
+expanding them.
+
+## Limits
+
+A limit of 0 means none. The buyer is warned at 80% of each.
+
+*--max-reads* _N_
+	Reads that are served; listings, searches and each file of a batch count.
+	The default is 500 through a relay, and none under *mcp*.
+
+*--max-writes* _N_
+	Changes that land. The default is 100 through a relay, and none under *mcp*.
+	A session also writes at most 500 MiB in all.
+
+*--max-duration* _TIME_
+	As in _90m_, _4h_ or _1h30m_, or in seconds. A bare number under 60 is
+	refused as ambiguous. The session is then aborted. The default is 4 hours
+	through a relay, and none under *mcp*.
+
+*--max-file-size* _SIZE_
+	In bytes, or as in _512K_ or _20M_, which count in 1024s. The default is
+	10 MiB. It cannot exceed 32 MiB, which is also what 0 gives.
+
+## Others
+
+*--uid* _TOKEN_
+	The session's token from the relay: 32 hexadecimal characters.
+
+*--relay* _URL_
+	The default is _https://api.junction41.io_.
+
+*--dir* _DIR_
+	Another way to name the project.
+
+*--workspace* _NAME_
+	Take settings from that section of _config.toml_.
+
+*--yes*
+	Start without asking anything.
+
+*--verbose*
+	Show the command line of each sandbox.
+
+# CONFIGURATION
+
+Flags beat the environment, which beats _$XDG_CONFIG_HOME/jailbox/config.toml_,
+in which a workspace beats the defaults. The exception is *exclude*, where all of
+them add up. A fault or an unknown key stops the start and names its line.
+
+```
+[defaults]
+exclude = ["*.sqlite", "dumps"]
+max_duration = "2h"
+
+[workspaces.shop]
+dir = "~/src/shop"
+write = true
+standard = true
+scope = ["src", "tests"]
+```
+
+The keys are named after the flags: *write*, *readonly*, *standard*,
+*supervised*, *yes* and *verbose* are true or false; *scope*, *exclude* and
+*allow* are lists; and there are *max_reads*, *max_writes*, *max_duration*,
+*max_file_size*, *relay* and, in a workspace, *dir*. An empty *scope* allows
+nothing.
+
+# HIDDEN NAMES
+
+These are hidden at any depth and in any letter case:
+
+```
+.git .j41
+.env .env.* .env-* .env_* .env~ *.env .envrc .envrc.* .flaskenv .dev.vars*
+id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key secring.gpg wallet.dat
+*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+.ssh .gnupg .password-store .secrets .aws .azure .kube .config/gcloud
+.npmrc .yarnrc.yml .pypirc .netrc _netrc .git-credentials .gem/credentials
+.cargo/credentials{,.toml} .m2/settings.xml .composer/auth.json
+.config/gh/hosts.yml .docker/config.json .dockercfg .s3cfg .boto
+kubeconfig *.kubeconfig rclone.conf .vault-token .codex/auth.json
+.terraformrc credentials.tfrc.json *.tfstate *.tfstate.backup *.tfvars
+service{-,_}account*.json client_secret*.json
+application_default_credentials.json .pgpass .my.cnf .mylogin.cnf .htpasswd
+{credentials,.credentials,secrets}.{json,yml,yaml,toml}
+```
+
+Names that end in _.example_, _.sample_, _.template_, _.dist_ or _.pub_ are not,
+nor are _example.env_, _sample.env_ and _template.env_.
+
+# ENVIRONMENT
+
+*J41_JAILBOX_UID*
+	The token, out of sight of *ps*(1).
+
+*J41_API_URL*
+	The relay.
+
+*SSL_CERT_FILE*
+	The certificates to trust, in place of the system's.
+
+*XDG_CONFIG_HOME*, *XDG_STATE_HOME*
+	The defaults are _~/.config_ and _~/.local/state_. Sessions are looked for
+	in the default place too, because MCP clients start their servers without
+	these variables.
+
+# FILES
+
+_$XDG_STATE_HOME/jailbox/sessions/ID/_
+	A session's log, its record, and the old bytes of what it changed.
+
+_.j41/audit.log_
+	In the project: a copy of the last relay session's log.
+
+# EXIT STATUS
+
+*0*
+	Success. For *verify*: the log is intact and ended, and every key is pinned.
+
+*1*
+	Failure. For *verify*: the log is altered, or shorter than its checkpoint.
+
+*2*
+	Wrong usage.
+
+*3*
+	For *verify*: the log is consistent but unproven, because it has not ended,
+	its last line is torn, or a key is not pinned.
+
+*4*
+	The session was aborted.
+
+# SEE ALSO
+
+*jailbox-audit-log*(5), *bwrap*(1)
