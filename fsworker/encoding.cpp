@@ -9,6 +9,9 @@
 namespace fsworker {
 namespace {
 
+constexpr size_t kExcerptBytes = 400;
+constexpr size_t kExcerptLead = 100;
+
 // Without a byte order mark, UTF-16 can pass for UTF-8 in which every other byte is NUL.
 bool looksLikeUtf16(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return true;
@@ -32,8 +35,15 @@ void requireText(std::string_view bytes, std::string_view shown) {
   if (bad == kNowhere) return;
   if (looksBinary(bytes)) refuseAsText(shown, "it seems to be binary");
   refuseAsText(shown, fmt::format("line {} has the byte 0x{:02X}, so its encoding may be Latin-1",
-                                  countNewlines(bytes.substr(0, bad)) + 1,
-                                  static_cast<unsigned char>(bytes[bad])));
+                                  lineNumber(bytes, bad), static_cast<unsigned char>(bytes[bad])));
+}
+
+std::string excerpt(std::string_view line, size_t column) {
+  if (line.size() <= kExcerptBytes) return policy::toValidUtf8(line);
+  const size_t start = policy::clipUtf8(line, column - std::min(column, kExcerptLead)).size();
+  const std::string_view kept = policy::clipUtf8(line.substr(start), kExcerptBytes);
+  return fmt::format("{}{}{}", start > 0 ? "…" : "", policy::toValidUtf8(kept),
+                     start + kept.size() < line.size() ? "…" : "");
 }
 
 }  // namespace fsworker

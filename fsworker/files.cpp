@@ -42,6 +42,17 @@ ipc::NodeType typeOf(mode_t mode) {
   return S_ISLNK(mode) ? ipc::NodeType::LINK : ipc::NodeType::ABSENT;
 }
 
+std::optional<struct stat> statusAt(const ipc::Fd& folder, const std::string& name) {
+  struct stat status {};
+  if (fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  return status;
+}
+
+ipc::NodeType typeAt(const ipc::Fd& folder, const std::string& name) {
+  const auto status = statusAt(folder, name);
+  return status ? typeOf(status->st_mode) : ipc::NodeType::ABSENT;
+}
+
 File::File(const ipc::Fd& folder, const std::string& name, std::string_view shown)
     : fd_(openAt(folder, name, O_RDONLY)), status_(statusOf(fd_)), shown_(shown) {
   if (!S_ISREG(status_.st_mode)) enforce(changedMeanwhile(shown));

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,10 @@ struct stat statusOf(const ipc::Fd& node);
 
 /// ABSENT for the types that are not served.
 ipc::NodeType typeOf(mode_t mode);
+
+/// These two never throw: what cannot be looked at counts as absent.
+std::optional<struct stat> statusAt(const ipc::Fd& folder, const std::string& name);
+ipc::NodeType typeAt(const ipc::Fd& folder, const std::string& name);
 
 /// A regular file, open for reading.
 class File {

@@ -1,7 +1,6 @@
 #include "fsworker/folder.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 
 #include <algorithm>
 
@@ -9,21 +8,6 @@
 #include "fsworker/refusals.h"
 
 namespace fsworker {
-namespace {
-
-std::optional<struct stat> statusAt(const ipc::Fd& folder, const char* name) {
-  struct stat status {};
-  if (fstatat(folder.get(), name, &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
-  return status;
-}
-
-ipc::NodeType typeOfRecord(const ipc::Fd& folder, const dirent64& record) {
-  if (record.d_type != DT_UNKNOWN) return typeOf(DTTOIF(record.d_type));
-  const auto status = statusAt(folder, record.d_name);
-  return status ? typeOf(status->st_mode) : ipc::NodeType::ABSENT;
-}
-
-}  // namespace
 
 Entry Entry::of(const Workspace& workspace, const Place& place) {
   return {place.path, place.type, workspace.access.standing(place.path)};
@@ -40,17 +24,19 @@ std::vector<Entry> readFolder(const Workspace& workspace, const ipc::Fd& fd, con
       if (name == "." || name == "..") continue;
       policy::RelativePath path = folder.path / name;
       const policy::Standing standing = workspace.access.standing(path, folder.standing);
-      entries.push_back({std::move(path), typeOfRecord(fd, record), standing});
+      const ipc::NodeType type =
+          record.d_type == DT_UNKNOWN ? typeAt(fd, record.d_name) : typeOf(DTTOIF(record.d_type));
+      entries.push_back({std::move(path), type, standing});
     }
   }
   std::ranges::sort(entries, {}, &Entry::path);
   return entries;
 }
 
-std::optional<uint64_t> sizeOf(const ipc::Fd& folder, const Entry& entry) {
-  const auto status = statusAt(folder, entry.name().c_str());
-  if (!status) return std::nullopt;
-  return status->st_size;
+uint64_t sizeOf(const ipc::Fd& folder, const Entry& entry) {
+  if (entry.type != ipc::NodeType::FILE) return 0;
+  const auto status = statusAt(folder, entry.name());
+  return status ? status->st_size : 0;
 }
 
 void requireFolder(const Place& place) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,8 +29,8 @@ struct Entry {
 /// All that `folder` holds, visible or not, by name. `fd` is fresh from openFolder().
 std::vector<Entry> readFolder(const Workspace& workspace, const ipc::Fd& fd, const Entry& folder);
 
-/// Empty if it has gone.
-std::optional<uint64_t> sizeOf(const ipc::Fd& folder, const Entry& entry);
+/// 0 unless it is a file, and still there.
+uint64_t sizeOf(const ipc::Fd& folder, const Entry& entry);
 
 void requireFolder(const Place& place);
 void requireFile(const Place& place);

@@ -10,6 +10,12 @@ namespace fsworker {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
+/// Unlike string_view::find, this takes linear time on any input.
+inline size_t findText(std::string_view text, std::string_view wanted, size_t from = 0) {
+  const void* found = memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
+  return found == nullptr ? kNowhere : static_cast<const char*>(found) - text.data();
+}
+
 /// Where the line that holds offset `at` begins.
 inline size_t lineStart(std::string_view text, size_t at) {
   const void* newline = at == 0 ? nullptr : memrchr(text.data(), '\n', at);
@@ -38,6 +44,11 @@ inline size_t countNewlines(std::string_view text) {
   size_t count = 0;
   for (size_t at = 0; (at = text.find('\n', at)) != kNowhere; ++at) ++count;
   return count;
+}
+
+/// From 1.
+inline size_t lineNumber(std::string_view text, size_t at) {
+  return countNewlines(text.substr(0, at)) + 1;
 }
 
 inline size_t countLines(std::string_view text) {

@@ -13,8 +13,7 @@ void list(const Workspace& workspace, const Place& place, ipc::Action::Listing::
   uint64_t seen = 0;
   for (const Entry& entry : readFolder(workspace, folder, Entry::of(workspace, place))) {
     if (!entry.visible() || seen++ < request.getSkip()) continue;
-    const bool sized = request.getWithSizes() && entry.type == ipc::NodeType::FILE;
-    const uint64_t size = sized ? sizeOf(folder, entry).value_or(0) : 0;
+    const uint64_t size = request.getWithSizes() ? sizeOf(folder, entry) : 0;
     if (!listing.add(entry.path.name(), entry.type, size)) break;
   }
   listing.write(result.initEntries());

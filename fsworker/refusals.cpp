@@ -22,7 +22,7 @@ policy::Refusal refusalFor(const std::error_code& error, std::string_view path) 
     case ENOTDIR:
       return changedMeanwhile(path);
     case ENOTEMPTY:
-      return {Reason::WrongType, fmt::format("{} is not empty; delete what it holds first", path)};
+      return notEmpty(path);
     case EXDEV:
       return {Reason::IoError, fmt::format("{}: a move cannot cross file systems", path)};
     default:
@@ -38,6 +38,10 @@ void enforce(std::optional<policy::Refusal> refusal) {
 
 policy::Refusal changedMeanwhile(std::string_view path) {
   return {Reason::Stale, fmt::format("{} has changed in the meantime; read it again", path)};
+}
+
+policy::Refusal notEmpty(std::string_view path) {
+  return {Reason::WrongType, fmt::format("{} is not empty; delete what it holds first", path)};
 }
 
 policy::Refusal currentRefusal(std::string_view path) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string_view>
+#include <system_error>
 
 #include "policy/refusal.h"
 
@@ -20,6 +21,17 @@ template <typename... Args>
 void enforce(std::optional<policy::Refusal> refusal);
 
 policy::Refusal changedMeanwhile(std::string_view path);
+policy::Refusal notEmpty(std::string_view path);
+
+/// For a step that may fail without failing the call, such as one folder of many.
+bool succeeds(const auto& step) try {
+  step();
+  return true;
+} catch (const std::system_error&) {
+  return false;
+} catch (const policy::Refused&) {
+  return false;
+}
 
 /// What to tell the agent about the exception that is being handled.
 policy::Refusal currentRefusal(std::string_view path);

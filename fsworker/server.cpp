@@ -12,6 +12,10 @@ using ipc::ToWorker;
 
 void perform(const Server& server, Action::Reader action, ipc::FromWorker::Builder reply) {
   const Workspace& workspace = server.workspace;
+  if (action.isWrite() || action.isEdit() || action.isMakeFolder() || action.isMove() ||
+      action.isRemove()) {
+    return prepare(workspace, action, reply.initPrepared());
+  }
   const Place place = resolveToRead(workspace, ipc::view(action.getPath()));
   auto result = reply.initResult();
   result.setPath(ipc::bytes(place.path.text()));
@@ -24,6 +28,12 @@ void perform(const Server& server, Action::Reader action, ipc::FromWorker::Build
       return list(workspace, place, action.getList(), result);
     case Action::STAT:
       return describe(place, result);
+    case Action::WALK:
+      return walk(workspace, place, action.getWalk(), deadline, result);
+    case Action::SEARCH:
+      return search(workspace, place, action.getSearch(), deadline, server.helper, result);
+    case Action::PREVIEW:
+      return preview(workspace, place, action.getPreview(), result);
     default:
       refuse(Reason::BadRequest, "The call names no operation");
   }
@@ -31,7 +41,8 @@ void perform(const Server& server, Action::Reader action, ipc::FromWorker::Build
 
 void perform(const Server& server, ToWorker::Reader request, ipc::FromWorker::Builder reply) {
   if (request.isAction()) return perform(server, request.getAction(), reply);
-  refuse(Reason::BadRequest, "The worker does not serve this request");
+  if (request.isCommit()) return commit(server.workspace, request.getCommit(), reply.initResult());
+  survey(server.workspace, reply.initSurvey());
 }
 
 std::string_view pathOf(ToWorker::Reader request) {

@@ -1,0 +1,152 @@
+#include "fsworker/disk.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "fsworker/files.h"
+#include "fsworker/permissions.h"
+#include "fsworker/refusals.h"
+
+namespace fsworker {
+namespace {
+
+using ipc::check;
+using ipc::NodeType;
+
+void sync(const ipc::Fd& fd) {
+  check(fsync(fd.get()), "sync");
+}
+
+// Only where it differs: FAT has no modes to set, and another user's file has none of ours.
+void setMode(const ipc::Fd& fd, mode_t mode) {
+  if ((statusOf(fd).st_mode & ALLPERMS) != mode) check(fchmod(fd.get(), mode), "chmod");
+}
+
+ipc::Fd claimFile(const Slot& slot) {
+  return openAt(slot.folder, slot.name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+}
+
+void renameOver(const Slot& from, const Slot& to) {
+  check(renameat(from.folder.get(), from.name.c_str(), to.folder.get(), to.name.c_str()), "rename");
+}
+
+// Runs `step`. If that throws, the node that we have just made goes again.
+void removeOnFailure(const Slot& made, NodeType type, const auto& step) try {
+  step();
+} catch (const std::exception&) {
+  succeeds([&] { removeNode(made, type); });
+  throw;
+}
+
+void writeThenName(const Slot& temp, std::string_view bytes, mode_t mode, const auto& giveName) {
+  const ipc::Fd file = claimFile(temp);
+  removeOnFailure(temp, NodeType::FILE, [&] {
+    ipc::writeAll(file.get(), bytes, "write");
+    setMode(file, mode);
+    sync(file);
+    giveName();
+  });
+}
+
+void fill(const ipc::Fd& file, std::string_view bytes) {
+  check(lseek(file.get(), 0, SEEK_SET), "seek");
+  ipc::writeAll(file.get(), bytes, "write");
+  check(ftruncate(file.get(), static_cast<off_t>(bytes.size())), "truncate");
+  sync(file);
+}
+
+}  // namespace
+
+Parents::Parents(const Place& place) : name_(place.name()) {
+  folders_.push_back(openFolder(place.parent));
+  try {
+    for (const policy::RelativePath& folder : place.missingFolders) {
+      const std::string name(folder.name());
+      check(mkdirat(folders_.back().get(), name.c_str(), ACCESSPERMS), "mkdir");
+      newNames_.push_back(name);
+      folders_.push_back(openFolder(folders_.back(), name));
+    }
+  } catch (const std::exception&) {
+    removeNew();
+    throw;
+  }
+}
+
+void Parents::keep() {
+  newNames_.clear();
+  for (const ipc::Fd& folder : folders_) sync(folder);
+}
+
+void Parents::removeNew() {
+  for (size_t i = newNames_.size(); i-- > 0;) {
+    unlinkat(folders_[i].get(), newNames_[i].c_str(), AT_REMOVEDIR);
+  }
+}
+
+void createFile(const Slot& slot, const std::string& tempName, std::string_view bytes,
+                mode_t mode) {
+  const Slot temp{slot.folder, tempName};
+  writeThenName(temp, bytes, mode, [&] { renameToFreeName(temp, slot, NodeType::FILE); });
+}
+
+void replaceFile(const Slot& slot, const std::string& tempName, std::string_view bytes,
+                 mode_t mode) {
+  const Slot temp{slot.folder, tempName};
+  writeThenName(temp, bytes, mode, [&] { renameOver(temp, slot); });
+}
+
+void writeInPlace(const Place& place, std::string_view oldBytes, std::string_view bytes,
+                  mode_t mode) {
+  const ipc::Fd file = openAt(place.parent, place.name(), O_WRONLY);
+  const struct stat opened = statusOf(file);
+  const struct stat resolved = statusOf(place.node);
+  if (opened.st_dev != resolved.st_dev || opened.st_ino != resolved.st_ino) {
+    enforce(changedMeanwhile(place.shown));
+  }
+  requireSingleName(file, place.shown);
+  try {
+    fill(file, bytes);
+    setMode(file, mode);
+  } catch (const std::exception&) {
+    succeeds([&] { fill(file, oldBytes); });
+    throw;
+  }
+}
+
+void createFolder(const Slot& slot, mode_t mode) {
+  check(mkdirat(slot.folder.get(), slot.name.c_str(), mode | S_IRWXU), "mkdir");
+  removeOnFailure(slot, NodeType::FOLDER, [&] {
+    const ipc::Fd folder = openFolder(slot.folder, slot.name);
+    const mode_t inherited = statusOf(folder).st_mode & S_ISGID;
+    setMode(folder, (mode & ALLPERMS & ~S_ISUID) | inherited);
+  });
+}
+
+void createLink(const Slot& slot, const std::string& target) {
+  check(symlinkat(target.c_str(), slot.folder.get(), slot.name.c_str()), "link");
+}
+
+void removeNode(const Slot& slot, NodeType type) {
+  const int flags = type == NodeType::FOLDER ? AT_REMOVEDIR : 0;
+  check(unlinkat(slot.folder.get(), slot.name.c_str(), flags), "delete");
+}
+
+void renameToFreeName(const Slot& from, const Slot& to, NodeType type) {
+  const int outcome = renameat2(from.folder.get(), from.name.c_str(), to.folder.get(),
+                                to.name.c_str(), RENAME_NOREPLACE);
+  if (outcome != 0 && errno == EINVAL) return renameOverClaim(from, to, type);
+  check(outcome, "rename");
+}
+
+void renameOverClaim(const Slot& from, const Slot& to, NodeType type) {
+  if (type == NodeType::FOLDER) {
+    createFolder(to, S_IRWXU);
+  } else {
+    claimFile(to);
+  }
+  removeOnFailure(to, type, [&] { renameOver(from, to); });
+}
+
+}  // namespace fsworker

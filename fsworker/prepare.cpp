@@ -1,0 +1,132 @@
+#include "fsworker/diff.h"
+#include "fsworker/edit.h"
+#include "fsworker/files.h"
+#include "fsworker/folder.h"
+#include "fsworker/move.h"
+#include "fsworker/node.h"
+#include "fsworker/operations.h"
+#include "fsworker/permissions.h"
+#include "fsworker/refusals.h"
+#include "ipc/bytes.h"
+#include "policy/budget.h"
+
+namespace fsworker {
+namespace {
+
+using ipc::NodeType;
+using Prepared = ipc::FromWorker::Prepared::Builder;
+
+std::optional<std::string_view> contentOf(const Node& node) {
+  if (node.type != NodeType::FILE && node.type != NodeType::LINK) return std::nullopt;
+  return node.bytes;
+}
+
+void propose(const Place& place, const Node& before, const Node& after, Prepared result) {
+  auto change = result.initChange();
+  change.setPath(ipc::bytes(place.path.text()));
+  before.write(change.initBefore());
+  after.write(change.initAfter());
+  auto folders = change.initNewFolders(ipc::count(place.missingFolders));
+  for (unsigned i = 0; i < folders.size(); ++i) {
+    folders.set(i, ipc::bytes(place.missingFolders[i].text()));
+  }
+  result.setDiff(ipc::bytes(unifiedDiff(place.path.text(), contentOf(before), contentOf(after))));
+}
+
+// The target is named only if the agent could have read it through the link.
+[[noreturn]] void refuseLink(const Workspace& workspace, const Place& link) {
+  Place target;
+  if (!succeeds([&] { target = resolveToRead(workspace, link.shown); })) {
+    refuse(Reason::WrongType,
+           "{} is a link that leads to nothing in reach; delete it to use its name", link.shown);
+  }
+  refuse(Reason::WrongType, "{0} is a link to {1}; change {1} instead", link.shown,
+         target.path.text());
+}
+
+// Whatever would stop the commit is refused now, before anyone is asked to approve it.
+Node fileToOverwrite(const Workspace& workspace, const Place& place) {
+  if (place.type == NodeType::LINK) refuseLink(workspace, place);
+  requireFile(place);
+  chooseOverwrite(place);
+  return Node::at(workspace, place);
+}
+
+void prepareWrite(const Workspace& workspace, const Place& place, std::string_view bytes,
+                  Prepared result) {
+  enforce(policy::checkFileSize(place.shown, bytes.size(), workspace.maxFileSize));
+  if (place.type == NodeType::ABSENT) {
+    requireWritableFolder(place);
+    const mode_t mode = DEFFILEMODE & creationMask(workspace, place);
+    return propose(place, {}, Node::file(std::string(bytes), mode), result);
+  }
+  const Node before = fileToOverwrite(workspace, place);
+  propose(place, before, Node::file(std::string(bytes), before.mode & kFileModeBits), result);
+}
+
+void prepareEdit(const Workspace& workspace, const Place& place,
+                 capnp::List<ipc::Action::Edit>::Reader edits, Prepared result) {
+  const Node before = fileToOverwrite(workspace, place);
+  std::string edited = applyEdits(before.bytes, edits, place.shown, workspace.maxFileSize);
+  propose(place, before, Node::file(std::move(edited), before.mode & kFileModeBits), result);
+}
+
+void prepareFolder(const Workspace& workspace, Place place, Prepared result) {
+  if (place.type == NodeType::ABSENT) {
+    requireWritableFolder(place);
+    return propose(place, {}, {NodeType::FOLDER, creationMask(workspace, place)}, result);
+  }
+  if (place.type == NodeType::LINK)
+    succeeds([&] { place = resolveToRead(workspace, place.shown); });
+  if (place.type != NodeType::FOLDER) {
+    refuse(Reason::Exists, "{} already exists, and is not a folder", place.shown);
+  }
+  const Node folder = Node::at(workspace, place);
+  propose(place, folder, folder, result);
+}
+
+void prepareMove(const Workspace& workspace, const Move& move, Prepared result) {
+  Node moved = Node::at(workspace, move.source);
+  moved.bytes.clear();
+  propose(move.destination, moved, moved, result);
+  result.getChange().setFrom(ipc::bytes(move.source.path.text()));
+  move.carried.write(result.getChange().initCarried(ipc::count(move.carried)));
+}
+
+void prepareRemove(const Workspace& workspace, const Place& place, Prepared result) {
+  if (place.type == NodeType::ABSENT) enforce(policy::doesNotExist(place.shown));
+  if (place.path.isRoot()) refuse(Reason::BadRequest, "The project itself cannot be deleted");
+  if (place.type == NodeType::FOLDER &&
+      !readFolder(workspace, openFolder(place.node), Entry::of(workspace, place)).empty()) {
+    enforce(notEmpty(place.shown));
+  }
+  requireWritable(place);
+  requireWritableFolder(place);
+  propose(place, Node::at(workspace, place), {}, result);
+}
+
+}  // namespace
+
+void prepare(const Workspace& workspace, ipc::Action::Reader action, Prepared result) {
+  const auto resolve = [&](NodeType type) {
+    return resolveToChange(workspace, ipc::view(action.getPath()), type);
+  };
+  switch (action.which()) {
+    case ipc::Action::WRITE:
+      return prepareWrite(workspace, resolve(NodeType::FILE), ipc::view(action.getWrite()), result);
+    case ipc::Action::EDIT:
+      return prepareEdit(workspace, resolve(NodeType::FILE), action.getEdit(), result);
+    case ipc::Action::MAKE_FOLDER:
+      return prepareFolder(workspace, resolve(NodeType::FOLDER), result);
+    case ipc::Action::MOVE:
+      return prepareMove(
+          workspace, Move::check(workspace, resolve(NodeType::ABSENT), ipc::view(action.getMove())),
+          result);
+    case ipc::Action::REMOVE:
+      return prepareRemove(workspace, resolve(NodeType::ABSENT), result);
+    default:
+      refuse(Reason::BadRequest, "The call is not a change");
+  }
+}
+
+}  // namespace fsworker

@@ -1,0 +1,23 @@
+#include "fsworker/diff.h"
+#include "fsworker/edit.h"
+#include "fsworker/files.h"
+#include "fsworker/folder.h"
+#include "fsworker/operations.h"
+#include "ipc/bytes.h"
+#include "ipc/digest.h"
+
+namespace fsworker {
+
+void preview(const Workspace& workspace, const Place& place,
+             capnp::List<ipc::Action::Edit>::Reader edits, ipc::Result::Builder result) {
+  requireFile(place);
+  const std::string before =
+      File(place.parent, place.name(), place.shown).read(workspace.maxFileSize);
+  const std::string after = applyEdits(before, edits, place.shown, workspace.maxFileSize);
+  auto changed = result.initChanged();
+  changed.setSize(after.size());
+  changed.setHash(ipc::bytes(ipc::contentHash(after)));
+  changed.setDiff(ipc::bytes(unifiedDiff(place.path.text(), before, after)));
+}
+
+}  // namespace fsworker
