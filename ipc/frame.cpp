@@ -13,12 +13,27 @@ namespace {
 
 constexpr int kMaxNesting = 16;
 
-// Visiting no more words than the message has proves that its pointers are in bounds, and that
-// they do not make a small message read as a large one.
+void visit(capnp::AnyPointer::Reader pointer);
+
+void visit(capnp::AnyStruct::Reader object) {
+  for (const auto pointer : object.getPointerSection()) visit(pointer);
+}
+
+// Not totalSize(), which lets a list of any number of empty elements pass for one word.
+void visit(capnp::AnyPointer::Reader pointer) {
+  if (pointer.isNull()) return;
+  if (pointer.isStruct()) return visit(pointer.getAs<capnp::AnyStruct>());
+  const auto list = pointer.getAs<capnp::AnyList>();
+  if (list.getElementSize() < capnp::ElementSize::POINTER) return;
+  for (const auto item : list.as<capnp::List<capnp::AnyStruct>>()) visit(item);
+}
+
+// A visit within the reader's limit proves that the pointers are in bounds, and that they do not
+// make a small message read as a large one. A pointer between segments is read twice.
 void validate(kj::ArrayPtr<const capnp::word> words) {
   try {
-    capnp::FlatArrayMessageReader reader(words, {words.size(), kMaxNesting});
-    reader.getRoot<capnp::AnyStruct>().totalSize();
+    capnp::FlatArrayMessageReader reader(words, {2 * words.size(), kMaxNesting});
+    visit(reader.getRoot<capnp::AnyStruct>());
     if (reader.getEnd() != words.end()) throw ProtocolError("a message has trailing bytes");
   } catch (const kj::Exception&) {
     throw ProtocolError("a message is malformed");

@@ -28,7 +28,8 @@ constexpr size_t largeFrame(uint64_t maxFileSize) {
   return 6 * maxFileSize + 32 * kSmallFrame;
 }
 
-/// A received message whose pointers have all been checked, so that reading it cannot fail.
+/// A received message whose pointers are all in bounds. Reading it fails, with a kj::Exception,
+/// only where a field is of another type than the schema says.
 class Frame {
  public:
   Frame(std::unique_ptr<capnp::word[]> words, size_t wordCount);

@@ -33,6 +33,7 @@ class Link {
  private:
   void awaitInput();
   void readFrame();
+  void reportDrained() const;
 
   Fd socket_;
   std::shared_ptr<const Handlers> handlers_;

@@ -20,7 +20,8 @@ void Outbox::flush() {
     if (count < 0 && errno == EAGAIN) {
       watch_.onceWritable([this] {
         flush();
-        if (backlog_ == 0 && onDrained_) onDrained_();
+        // A copy, because the callback may destroy this outbox.
+        if (const Callback onDrained = onDrained_; backlog_ == 0 && onDrained) onDrained();
       });
       return;
     }

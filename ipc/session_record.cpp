@@ -29,7 +29,7 @@ StoredSession load(const fs::path& folder) {
   const std::string file = folder / kRecordFile;
   const Fd record(check(open(file.c_str(), O_RDONLY | O_CLOEXEC), file));
   const Fd lock(check(open(folder.c_str(), O_RDONLY | O_CLOEXEC), folder.native()));
-  const bool live = flock(lock.get(), LOCK_SH | LOCK_NB) < 0;
+  const bool live = flock(lock.get(), LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
   try {
     return {folder, decodeRecord(readAll(record.get(), kMaxRecordSize, "cannot read it")), live};
   } catch (const std::exception& error) {
@@ -59,7 +59,7 @@ std::vector<StoredSession> aroundHere(std::vector<StoredSession> sessions) {
 }  // namespace
 
 std::string encodeRecord(const SessionRecord& record) {
-  const nlohmann::ordered_json object = {
+  nlohmann::ordered_json object = {
       {"format", kFormat},
       {"id", record.id},
       {"project", record.project},
@@ -70,7 +70,11 @@ std::string encodeRecord(const SessionRecord& record) {
       {"count", record.count},
       {"headHash", record.headHash},
   };
-  return object.dump(2) + '\n';
+  // JSON cannot hold every name that a folder can have.
+  if (!std::ranges::all_of(record.project, isascii)) {
+    object["projectBytes"] = std::vector<uint8_t>(record.project.begin(), record.project.end());
+  }
+  return object.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
 }
 
 SessionRecord decodeRecord(std::string_view text) {
@@ -79,9 +83,11 @@ SessionRecord decodeRecord(std::string_view text) {
     if (object.at("format") != kFormat) {
       throw std::runtime_error("it was written by a later version of jailbox");
     }
+    const auto exact = object.value("projectBytes", std::vector<uint8_t>());
     return {
         .id = object.at("id"),
-        .project = object.at("project"),
+        .project = exact.empty() ? object.at("project").get<std::string>()
+                                 : std::string(exact.begin(), exact.end()),
         .transport = object.at("transport"),
         .state = object.at("state"),
         .startedMs = object.at("startedMs"),
