@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kMaxPatternLength = 4096;
 constexpr size_t kMaxAlternatives = 256;
+// Each brace costs a pass over the pattern, once for every alternative.
+constexpr int kMaxBraces = 32;
 constexpr size_t kNowhere = std::string_view::npos;
 
 // The first `wanted` that is neither escaped nor inside braces.
@@ -112,6 +114,10 @@ Glob::Glob(std::string_view pattern, Options options) {
   }
   std::vector<std::string> expanded;
   if (options.braces) {
+    if (std::ranges::count(pattern, '{') > kMaxBraces) {
+      throw Refused(Reason::BadRequest,
+                    fmt::format("A glob may have {} pairs of braces", kMaxBraces));
+    }
     expandBraces(std::string(pattern), expanded);
   } else {
     expanded.emplace_back(pattern);

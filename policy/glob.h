@@ -18,7 +18,7 @@ class Glob {
     bool braces = true;
   };
 
-  /// Throws Refused if the pattern is too long or has too many alternatives.
+  /// Throws Refused if the pattern is too long, or has too many braces or alternatives.
   Glob(std::string_view pattern, Options options);
 
   bool matches(std::string_view path) const;

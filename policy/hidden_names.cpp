@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "policy/glob.h"
+#include "policy/text.h"
 
 namespace policy {
 namespace {
@@ -54,6 +55,20 @@ class NameList {
   std::vector<Glob> globs_;
 };
 
+// Case-insensitive file systems can pass over invisible characters when they compare names. A name
+// that has no others keeps one, so that it is still a name.
+void dropInvisible(std::string& path) {
+  for (size_t at = 0; at < path.size();) {
+    const size_t size = isascii(path[at]) ? 0 : invisiblePrefix(std::string_view(path).substr(at));
+    const auto isBorder = [&](size_t index) { return index >= path.size() || path[index] == '/'; };
+    if (size == 0 || ((at == 0 || isBorder(at - 1)) && isBorder(at + size))) {
+      ++at;
+    } else {
+      path.erase(at, size);
+    }
+  }
+}
+
 }  // namespace
 
 std::string foldCase(std::string_view path) {
@@ -66,6 +81,7 @@ std::string foldCase(std::string_view path) {
       folded.replace(at, letter.size(), 1, ascii);
     }
   }
+  dropInvisible(folded);
   return folded;
 }
 

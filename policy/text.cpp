@@ -21,6 +21,10 @@ constexpr Range kInvisible[] = {
     {0x1BCA0, 0x1BCA3}, {0x1D173, 0x1D17A}, {0xE0000, 0xE0FFF},
 };
 
+bool isContinuation(char byte) {
+  return (byte & 0xC0) == 0x80;
+}
+
 void appendEscaped(std::string& out, char32_t character) {
   const auto code = static_cast<uint32_t>(character);
   if (character == '\n' || character == '\r' || character == '\t') {
@@ -51,7 +55,8 @@ std::string toValidUtf8(std::string_view bytes) {
 
 std::string_view clipUtf8(std::string_view text, size_t maxBytes) {
   if (text.size() <= maxBytes) return text;
-  while (maxBytes > 0 && (text[maxBytes] & 0xC0) == 0x80) --maxBytes;
+  // A character has at most three bytes after its first.
+  for (int back = 0; back < 3 && maxBytes > 0 && isContinuation(text[maxBytes]); ++back) --maxBytes;
   return text.substr(0, maxBytes);
 }
 
@@ -59,6 +64,13 @@ bool isInvisible(char32_t character) {
   return character > 0x7F && std::ranges::any_of(kInvisible, [&](const Range& range) {
            return character >= range.first && character <= range.last;
          });
+}
+
+size_t invisiblePrefix(std::string_view bytes) {
+  size_t size = 1;
+  while (size < std::min<size_t>(4, bytes.size()) && isContinuation(bytes[size])) ++size;
+  const bool wide = size > 1 && findInvalidUtf8(bytes.substr(0, size)) == std::string_view::npos;
+  return wide && isInvisible(utf8::unchecked::peek_next(bytes.begin())) ? size : 0;
 }
 
 std::string escapeForTerminal(std::string_view bytes) {

@@ -21,6 +21,9 @@ std::string escapeForTerminal(std::string_view bytes);
 /// Whether a character shows as nothing, or changes how those around it are shown.
 bool isInvisible(char32_t character);
 
+/// The size of the invisible character that `bytes` starts with, or 0.
+size_t invisiblePrefix(std::string_view bytes);
+
 /// Without ASCII white space at either end.
 std::string_view trim(std::string_view text);
 

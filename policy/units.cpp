@@ -26,8 +26,10 @@ constexpr Unit kSizeUnits[] = {
 };
 
 constexpr Unit kTimeUnits[] = {
-    {"s", 1},    {"sec", 1},     {"seconds", 1},  {"m", 60},    {"min", 60},    {"minutes", 60},
-    {"h", 3600}, {"hour", 3600}, {"hours", 3600}, {"d", 86400}, {"day", 86400}, {"days", 86400},
+    {"s", 1},     {"sec", 1},     {"second", 1},   {"seconds", 1},   //
+    {"m", 60},    {"min", 60},    {"minute", 60},  {"minutes", 60},  //
+    {"h", 3600},  {"hr", 3600},   {"hour", 3600},  {"hours", 3600},  //
+    {"d", 86400}, {"day", 86400}, {"days", 86400},
 };
 
 // Large enough for any real limit, and small enough that no later sum or clock overflows.
@@ -45,8 +47,8 @@ std::optional<double> takeQuantity(std::string_view& text, std::span<const Unit>
   text.remove_prefix(word.size());
   const auto unit = std::ranges::find(units, foldCase(trim(word)), &Unit::name);
   if (unit == units.end()) return std::nullopt;
-  // Rounding up keeps a tiny limit from becoming 0, which means none.
-  return std::ceil(number * unit->factor);
+  // A tiny limit must not become 0, which means none.
+  return number == 0 ? 0 : std::max(1.0, std::round(number * unit->factor));
 }
 
 [[noreturn]] void throwNot(std::string_view text, std::string_view expected) {

@@ -1,0 +1,12 @@
+unit_suites += {
+  'policy': {
+    'sources': files(
+      'access_test.cpp',
+      'glob_test.cpp',
+      'limits_test.cpp',
+      'path_test.cpp',
+      'text_test.cpp',
+    ),
+    'dependencies': [policy],
+  },
+}
