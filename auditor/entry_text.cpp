@@ -7,6 +7,7 @@
 #include "ipc/bytes.h"
 #include "policy/relative_path.h"
 #include "policy/text.h"
+#include "policy/units.h"
 
 namespace auditor {
 namespace {
@@ -15,17 +16,6 @@ using Entry = ipc::LogEntry;
 
 // No path that can be served is ever cut.
 constexpr size_t kMaxText = policy::RelativePath::kMaxLength;
-
-// By hand, because gmtime() opens the time zone file.
-std::string timestamp(std::chrono::system_clock::time_point time) {
-  using namespace std::chrono;
-  const auto midnight = floor<days>(time);
-  const year_month_day date(midnight);
-  const hh_mm_ss clock(floor<milliseconds>(time - midnight));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", int(date.year()),
-                     unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
-                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
-}
 
 std::string text(capnp::Data::Reader field) {
   const std::string kept = policy::toValidUtf8(policy::clipUtf8(ipc::view(field), kMaxText));
@@ -154,7 +144,7 @@ void addFields(Json& line, Entry::Reader entry, const PublicKey& key) {
 std::string entryText(Entry::Reader entry, const Place& place, const PublicKey& key) {
   Json line = Json::object();
   line["seq"] = place.seq;
-  line["timestamp"] = timestamp(place.time);
+  line["timestamp"] = policy::formatTime(place.time);
   addFields(line, entry, key);
   line["prevHash"] = place.prevHash;
   return toAscii(line);

@@ -109,4 +109,15 @@ std::string formatDuration(std::chrono::seconds duration) {
   return text;
 }
 
+// By hand, because gmtime() opens the time zone file.
+std::string formatTime(std::chrono::system_clock::time_point time) {
+  using namespace std::chrono;
+  const auto midnight = floor<days>(time);
+  const year_month_day date(midnight);
+  const hh_mm_ss clock(floor<milliseconds>(time - midnight));
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", int(date.year()),
+                     unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+}
+
 }  // namespace policy

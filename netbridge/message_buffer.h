@@ -1,0 +1,58 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "netbridge/json_outline.h"
+
+namespace netbridge {
+
+using Json = nlohmann::json;
+
+/// The member of that name; null if there is none, or `object` is no object.
+const Json& member(const Json& object, std::string_view name);
+
+/// The same, moved out of the object.
+Json takeMember(Json& object, std::string_view name);
+
+/// The member if it is a string, else empty.
+std::string_view textMember(const Json& object, std::string_view name);
+
+struct Message {
+  /// With a fault, only the message's outline (see JsonOutline), or null.
+  Json value;
+  /// Why it could not be parsed, for its sender.
+  std::string fault;
+};
+
+/// Collects one untrusted JSON message, within bounds on size, depth and the number of values.
+class MessageBuffer {
+ public:
+  /// A message may hold a file of that size, however it is escaped.
+  explicit MessageBuffer(uint64_t maxFileSize) : maxFileSize_(maxFileSize) {}
+
+  void append(std::string_view piece);
+
+  /// Only the start, if the message is too large.
+  std::string_view text() const { return text_; }
+
+  /// Parses what follows the first `skip` bytes.
+  Message parse(size_t skip = 0) const;
+
+  /// Makes way for the next message, and frees the memory of this one.
+  void clear();
+
+ private:
+  size_t maxSize() const;
+  Message faulty(std::string fault) const;
+
+  uint64_t maxFileSize_;
+  std::string text_;
+  uint64_t size_ = 0;
+  JsonOutline outline_;
+};
+
+}  // namespace netbridge
