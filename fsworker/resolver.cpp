@@ -43,7 +43,8 @@ class Lookup {
     }
     // Policy speaks first, so that the answer does not tell what lies beyond the agent's view.
     const Step& last = trail_.back();
-    const bool isFolder = (intended == NodeType::ABSENT ? last.type : intended) == NodeType::FOLDER;
+    const bool asFound = intended == NodeType::ABSENT || last.path.isRoot();
+    const bool isFolder = (asFound ? last.type : intended) == NodeType::FOLDER;
     check(asked_, isFolder);
     check(last.path, isFolder);
     if (last.node && last.type == NodeType::ABSENT) {
