@@ -5,8 +5,8 @@
 namespace netbridge {
 namespace {
 
-// In both protocols, the first two levels say who asks for which tool. The third is the relay's
-// arguments, and the metadata of an MCP request.
+// In both protocols, the first two levels say who asks for which tool, and the third holds the
+// arguments.
 constexpr size_t kKeptDepth = 3;
 constexpr size_t kMaxString = 1024;
 constexpr size_t kMaxOutline = 64 << 10;

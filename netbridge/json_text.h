@@ -1,7 +1,7 @@
 #pragma once
 
 // Writes JSON as text. Replies are put together this way so that a file is escaped straight from
-// the frame that brought it. All strings given here must be UTF-8.
+// the frame that brought it. Text given here must be UTF-8.
 
 #include <string>
 #include <string_view>
@@ -27,5 +27,11 @@ size_t escapedSize(std::string_view text);
 
 /// A JSON array of `items`, which are JSON already.
 std::string jsonArray(const std::vector<std::string>& items);
+
+constexpr size_t base64Size(size_t bytes) {
+  return (bytes + 2) / 3 * 4;
+}
+
+std::string toBase64(std::string_view bytes);
 
 }  // namespace netbridge

@@ -5,11 +5,14 @@
 #include "ipc/bridge.capnp.h"
 #include "ipc/bytes.h"
 #include "ipc/channel.h"
+#include "netbridge/junction41/buyer.h"
 #include "netbridge/mcp/stdio_server.h"
 #include "policy/confine/profiles.h"
 
 namespace netbridge {
 namespace {
+
+using Setup = ipc::ToBridge::Setup::Reader;
 
 constexpr int kClientInput = 3;
 constexpr int kClientOutput = 4;
@@ -22,23 +25,46 @@ policy::Confined confineAndReport(ipc::Channel& supervisor, bool network) {
   return confined;
 }
 
+void runStdio(ipc::Channel supervisor, Setup setup) {
+  const Setting setting{setup.getWritable(), setup.getMaxFileSize(),
+                        ipc::copy(setup.getStdio().getRoot())};
+  ipc::Loop loop;
+  const policy::Confined confined = confineAndReport(supervisor, false);
+  mcp::serveStdio(confined, loop, std::move(supervisor).release(), setting, kClientInput,
+                  kClientOutput);
+}
+
+// A wrong URL or missing certificates are for the buyer to mend, and no fault of the bridge.
+std::optional<socketio::Route> prepareOrReport(ipc::Channel& supervisor, std::string_view url) {
+  try {
+    return junction41::prepareRoute(url, policy::kTrustedCertificates);
+  } catch (const std::exception& error) {
+    ipc::Draft<ipc::FromBridge> message;
+    message->setFailed(ipc::bytes(error.what()));
+    supervisor.send(message);
+    return std::nullopt;
+  }
+}
+
+void runRelay(ipc::Channel supervisor, Setup setup) {
+  const Setting setting{setup.getWritable(), setup.getMaxFileSize()};
+  const auto route = prepareOrReport(supervisor, ipc::view(setup.getRelay().getUrl()));
+  if (!route) return;
+  ipc::Loop loop;
+  const policy::Confined confined = confineAndReport(supervisor, true);
+  junction41::serveRelay(confined, loop, std::move(supervisor).release(), setting, *route,
+                         ipc::copy(setup.getRelay().getUid()));
+}
+
 void run() {
   ipc::Channel supervisor = ipc::Channel::inherit(ipc::kSmallFrame);
   const std::optional<ipc::Frame> frame = supervisor.receive();
   if (!frame) return;
   if (!frame->as<ipc::ToBridge>().isSetup()) throw ipc::ProtocolError("setup must come first");
-  const auto setup = frame->as<ipc::ToBridge>().getSetup();
-  Setting setting{setup.getWritable(), setup.getMaxFileSize()};
-  ipc::Loop loop;
-
-  if (setup.isStdio()) {
-    setting.root = ipc::copy(setup.getStdio().getRoot());
-    const policy::Confined confined = confineAndReport(supervisor, false);
-    mcp::serveStdio(confined, loop, std::move(supervisor).release(), setting, kClientInput,
-                    kClientOutput);
-  } else {
-    throw ipc::ProtocolError("setup names no transport");
-  }
+  const Setup setup = frame->as<ipc::ToBridge>().getSetup();
+  if (setup.isStdio()) return runStdio(std::move(supervisor), setup);
+  if (setup.isRelay()) return runRelay(std::move(supervisor), setup);
+  throw ipc::ProtocolError("setup names no transport");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 netbridge_needs = [
   ipc,
   policy,
+  dependency('libssl'),
   dependency('boost', modules: ['json'], static: true, include_type: 'system'),
 ]
 netbridge = declare_dependency(
@@ -16,12 +17,19 @@ netbridge = declare_dependency(
     'room.cpp',
     'tool_call.cpp',
     'uplink.cpp',
+    'junction41/buyer.cpp',
+    'junction41/payloads.cpp',
+    'junction41/tools.cpp',
     'mcp/dispatcher.cpp',
     'mcp/folder_tools.cpp',
     'mcp/read_tools.cpp',
     'mcp/search_tools.cpp',
     'mcp/stdio_server.cpp',
     'mcp/tools.cpp',
+    'socketio/client.cpp',
+    'socketio/endpoint.cpp',
+    'socketio/packet.cpp',
+    'socketio/websocket.cpp',
     dependencies: netbridge_needs,
   ),
   dependencies: netbridge_needs,

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#include <openssl/evp.h>
 #include <strings.h>
 
 #include <algorithm>
 #include <cctype>
 
 #include "ipc/bytes.h"
+#include "netbridge/json_text.h"
 #include "netbridge/mcp/tools.h"
 #include "policy/units.h"
 
@@ -80,20 +80,16 @@ std::string fileUri(std::string_view path) {
 }
 
 Reply renderMedia(const Served& call) {
-  const auto bytes = call.result.getContent().getBytes();
+  const std::string_view bytes = ipc::view(call.result.getContent().getBytes());
   const std::string_view path = ipc::view(call.result.getPath());
   Reply::Media media{mimeTypeOf(path), fileUri(hostPath(call.root, path))};
   const size_t room = call.room.less(media.uri.size()).escaped;
-  const size_t size = (bytes.size() + 2) / 3 * 4;
-  if (size > room) {
+  if (base64Size(bytes.size()) > room) {
     return Reply::error(fmt::format(
         "{} is too large for one reply: it has {}, and {} fit. Ask the user for a smaller copy.",
         call.path, policy::formatSize(bytes.size()), policy::formatSize(room / 4 * 3)));
   }
-  std::string base64(size, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(base64.data()), bytes.begin(),
-                  static_cast<int>(bytes.size()));
-  return {.body = std::move(base64), .media = std::move(media)};
+  return {.body = toBase64(bytes), .media = std::move(media)};
 }
 
 }  // namespace

@@ -1,0 +1,279 @@
+#include "netbridge/junction41/buyer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ipc/bytes.h"
+#include "netbridge/junction41/payloads.h"
+#include "netbridge/junction41/tools.h"
+#include "netbridge/socketio/client.h"
+#include "netbridge/uplink.h"
+#include "policy/text.h"
+
+namespace netbridge::junction41 {
+namespace {
+
+using namespace std::chrono_literals;
+using socketio::Client;
+using Delivery = Client::Delivery;
+using Report = ipc::FromBridge::Builder;
+
+constexpr auto kPingEvery = 30s;
+constexpr std::chrono::milliseconds kFirstRetry = 250ms;
+constexpr std::chrono::milliseconds kLongestRetry = 5s;
+constexpr auto kTimeToConfirm = 400ms;
+constexpr auto kTimeToFinish = 2s;
+
+constexpr size_t kMaxId = 1024;
+constexpr size_t kMaxQuote = 300;
+
+// The agent's client drops a result with more.
+constexpr size_t kMaxText = 10 << 20;
+
+constexpr std::string_view eventFor(ipc::Command command) {
+  constexpr std::string_view kEvents[] = {"", "jailbox:pause", "jailbox:resume", "jailbox:accept",
+                                          "jailbox:abort"};
+  const auto index = static_cast<size_t>(command);
+  return index < std::size(kEvents) ? kEvents[index] : "";
+}
+
+class Buyer {
+ public:
+  Buyer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting, const socketio::Route& route,
+        std::string uid)
+      : loop_(loop),
+        setting_(setting),
+        route_(route),
+        uid_(std::move(uid)),
+        uplink_(loop, std::move(supervisor), setting,
+                {[this](auto order) { obey(order); }, [this] { advance(); }}),
+        client_(loop, "/jailbox", setting.maxFileSize,
+                {.onJoined = [this] { joined(); },
+                 .onEvent = [this](auto name, Message payload) { hear(name, std::move(payload)); },
+                 .onProgress = [this] { advance(); },
+                 .onEnded = [this](auto ending, const auto& why) { ended(ending, why); }}),
+        pingTimer_(loop),
+        retryTimer_(loop),
+        leaveTimer_(loop),
+        exitTimer_(loop) {}
+
+ private:
+  void obey(ipc::ToBridge::Reader order) {
+    if (order.isConnect()) {
+      announcement_ = Announcement::from(order.getConnect());
+      connect();
+    } else if (order.isCommand()) {
+      command(order.getCommand());
+    } else if (order.isFinish()) {
+      finish(order.getFinish());
+    } else {
+      throw ipc::ProtocolError("a message does not apply to a relay");
+    }
+  }
+
+  /// Does whatever the last event has made possible.
+  void advance() {
+    if (uplink_.finishing()) return leaveOnceHeard();
+    // Holding calls back is what bounds the answers that wait for a connection.
+    if (client_.joined() && !over_ && client_.backlog() < kMaxBacklog) uplink_.forwardCalls();
+    client_.setReading(!uplink_.congested());
+  }
+
+  void connect() { client_.connect(route_, authPayload(uid_)); }
+
+  void joined() {
+    everJoined_ = connected_ = true;
+    retryDelay_ = kFirstRetry;
+    uplink_.tell([](Report report) { report.setConnected(); });
+    announce();
+    ping();
+    advance();
+  }
+
+  void announce() {
+    const size_t all = std::max(announcement_.hidden.size(), announcement_.allowed.size());
+    size_t names = all;
+    while (!client_.emit("jailbox:pre_scan_done", preScanPayload(announcement_, names),
+                         Delivery::ThisConnection) &&
+           names > 0) {
+      names /= 2;
+    }
+    if (names < all) {
+      notice(fmt::format("The relay takes only {} of the hidden names; all stay hidden.", names));
+    }
+    client_.emit("jailbox:session_key", sessionKeyPayload(announcement_), Delivery::ThisConnection);
+  }
+
+  void ping() {
+    client_.emit("jailbox:ping", "", Delivery::ThisConnection);
+    pingTimer_.start(kPingEvery, [this] { ping(); });
+  }
+
+  void command(ipc::Command command) {
+    if (!eventFor(command).empty()) client_.emit(eventFor(command), "", Delivery::AnyConnection);
+  }
+
+  void hear(std::string_view event, Message payload) {
+    if (over_) return;
+    if (event == "jailbox:status_changed") {
+      hearStatus(payload.value);
+    } else if (event == "jailbox:session_ended") {
+      endSession("the relay ended the session" + aside(textMember(payload.value, "reason")));
+    } else if (uplink_.finishing()) {
+      return;
+    } else if (event == "mcp:call") {
+      submit(std::move(payload));
+    } else if (event == "jailbox:agent_done") {
+      notice("The agent says that it is done.");
+    } else if (event == "jailbox:agent_disconnected") {
+      notice("The agent has disconnected.");
+    } else if (event == "ws:error") {
+      notice(fmt::format("The relay reports an error{}{}", aside(textMember(payload.value, "code")),
+                         aside(textMember(payload.value, "message"))));
+    }
+    advance();
+  }
+
+  void hearStatus(const Json& payload) {
+    const std::string_view status = textMember(payload, "status");
+    if (status == "completed" || status == "aborted") {
+      return endSession(fmt::format("the relay marked the session {}{}", status,
+                                    aside(textMember(payload, "reason"))));
+    }
+    if (uplink_.finishing() || (status != "paused" && status != "active")) return;
+    const bool paused = status == "paused";
+    if (std::exchange(relayPaused_, paused) == paused) return;
+    uplink_.tell([&](Report report) { report.setRelayPaused(paused); });
+  }
+
+  void submit(Message request) {
+    const Json& givenId = member(request.value, "id");
+    std::string id = givenId.is_string() || givenId.is_number() ? givenId.dump() : "";
+    if (id.empty() || id.size() > kMaxId) {
+      id = "null";
+      request.fault = "A call needs an id, which is a short string";
+    }
+    Json params = takeMember(request.value, "params");
+    ToolCall call(tools(), textMember(request.value, "tool"), std::move(params), request.fault,
+                  setting_, Room{client_.maxPayload(), kMaxText}.less(id.size()));
+    uplink_.calls().submit(id, std::move(call), [this, id](const auto&... outcome) {
+      if (!client_.emit("mcp:result", resultPayload(id, outcome...), Delivery::AnyConnection)) {
+        notice("An answer was dropped: the relay's size limit is too low even for an error.");
+      }
+    });
+  }
+
+  void ended(Client::Ending ending, const std::string& why) {
+    if (uplink_.finishing()) return quit();
+    if (over_) return;
+    if (!everJoined_) return failToStart(ending, why);
+    if (ending == Client::Ending::Dismissed) return endSession("the relay closed the session");
+    if (ending == Client::Ending::Refused) {
+      return endSession("the relay refused to take the session back" + aside(why));
+    }
+    if (std::exchange(connected_, false)) {
+      uplink_.tell([&](Report report) { report.setDisconnected(ipc::bytes(why)); });
+    }
+    retryTimer_.start(retryDelay_, [this] { connect(); });
+    retryDelay_ = std::min(2 * retryDelay_, kLongestRetry);
+  }
+
+  void failToStart(Client::Ending ending, const std::string& why) {
+    const std::string& relay = route_.endpoint.authority;
+    const std::string message =
+        ending == Client::Ending::Lost
+            ? fmt::format(
+                  "cannot connect to the relay at {}: {}. Check --relay (or J41_API_URL) "
+                  "and your network.",
+                  relay, why)
+            : fmt::format(
+                  "the relay at {} refused the connection{}. Check the UID: it may be "
+                  "mistyped, expired or in use.",
+                  relay, aside(why));
+    over_ = true;
+    uplink_.tell([&](Report report) { report.setFailed(ipc::bytes(message)); });
+  }
+
+  void endSession(const std::string& why) {
+    over_ = true;
+    if (uplink_.finishing()) return;
+    uplink_.tell([&](Report report) { report.setRelayEnded(ipc::bytes(why)); });
+  }
+
+  void finish(ipc::ToBridge::Finish::Reader order) {
+    retryTimer_.cancel();
+    if (!client_.joined()) return quit();
+    exitTimer_.start(kTimeToFinish, [this] { quit(); });
+    if (order.getCommand() == ipc::Command::UNSET) return client_.leave();
+    const std::string_view log = ipc::view(order.getLog());
+    if (log.empty() || !client_.emit("jailbox:audit_log", auditLogPayload(announcement_, log),
+                                     Delivery::AnyConnection)) {
+      notice("The audit log is too large for the relay, and was not sent. Your copy is whole.");
+    }
+    command(order.getCommand());
+    client_.setReading(true);
+    leaveOnceHeard();
+  }
+
+  // A Socket.IO server drops the events that reach it together with the goodbye. So that waits
+  // until the relay confirms the end, or has had the time to.
+  void leaveOnceHeard() {
+    if (client_.backlog() > 0) return;
+    endSent_ = true;
+    if (over_) return client_.leave();
+    if (!leaveTimer_.running()) leaveTimer_.start(kTimeToConfirm, [this] { client_.leave(); });
+  }
+
+  void quit() {
+    if (everJoined_ && !over_ && !endSent_) notice("The relay could not be told of the end.");
+    loop_.stop();
+  }
+
+  void notice(const std::string& line) {
+    uplink_.tell([&](Report report) { report.setNotice(ipc::bytes(line)); });
+  }
+
+  /// The relay's own words for the buyer, in brackets, and without the UID should they repeat it.
+  std::string aside(std::string_view words) const {
+    if (words.empty()) return "";
+    std::string text(policy::clipUtf8(words, kMaxQuote + uid_.size()));
+    for (size_t at = 0; !uid_.empty() && (at = text.find(uid_, at)) != std::string::npos;) {
+      text.replace(at, uid_.size(), uid_.size(), '*');
+      at += uid_.size();
+    }
+    return fmt::format(" ({})", policy::clipUtf8(text, kMaxQuote));
+  }
+
+  ipc::Loop& loop_;
+  const Setting& setting_;
+  const socketio::Route& route_;
+  std::string uid_;
+  Announcement announcement_;
+  Uplink uplink_;
+  Client client_;
+  ipc::Timer pingTimer_;
+  ipc::Timer retryTimer_;
+  ipc::Timer leaveTimer_;
+  ipc::Timer exitTimer_;
+  std::chrono::milliseconds retryDelay_ = kFirstRetry;
+  bool everJoined_ = false;
+  bool connected_ = false;  // As the supervisor last heard.
+  bool relayPaused_ = false;
+  bool endSent_ = false;
+  bool over_ = false;  // The relay has had its last word.
+};
+
+}  // namespace
+
+socketio::Route prepareRoute(std::string_view url, const char* trustedCertificates) {
+  return socketio::Route::prepare(socketio::Endpoint::parse(url, "/ws"), trustedCertificates);
+}
+
+void serveRelay(const policy::Confined&, ipc::Loop& loop, ipc::Fd supervisor,
+                const Setting& setting, const socketio::Route& route, std::string uid) {
+  Buyer buyer(loop, std::move(supervisor), setting, route, std::move(uid));
+  loop.run();
+}
+
+}  // namespace netbridge::junction41

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ipc/fd.h"
+#include "ipc/loop.h"
+#include "netbridge/socketio/websocket.h"
+#include "netbridge/tool_call.h"
+#include "policy/confine/confine.h"
+
+namespace netbridge::junction41 {
+
+/// Reads files, so it must come before confinement. Throws with what to do about a bad URL.
+socketio::Route prepareRoute(std::string_view url, const char* trustedCertificates);
+
+/// Takes the buyer's side at a Junction41 relay, until the supervisor is done.
+void serveRelay(const policy::Confined& confined, ipc::Loop& loop, ipc::Fd supervisor,
+                const Setting& setting, const socketio::Route& route, std::string uid);
+
+}  // namespace netbridge::junction41

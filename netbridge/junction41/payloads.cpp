@@ -1,0 +1,120 @@
+#include "netbridge/junction41/payloads.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ipc/bytes.h"
+#include "ipc/frame.h"
+#include "netbridge/json_text.h"
+#include "netbridge/message_buffer.h"
+#include "policy/text.h"
+
+namespace netbridge::junction41 {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr size_t kKeySize = 32;
+
+// The DER that precedes an Ed25519 key in a SubjectPublicKeyInfo (RFC 8410).
+constexpr auto kKeyPrefix = "\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"sv;
+
+std::string text(capnp::Data::Reader field) {
+  return policy::toValidUtf8(ipc::view(field));
+}
+
+Json firstNames(const std::vector<std::string>& names, size_t maxNames) {
+  Json list = Json::array();
+  for (const std::string& name : std::span(names).first(std::min(maxNames, names.size()))) {
+    list.push_back(policy::toValidUtf8(name));
+  }
+  return list;
+}
+
+std::string_view operationOf(const ToolCall& call) {
+  switch (call.kind()) {
+    case ipc::Action::LIST:
+    case ipc::Action::WALK:
+      return "list_dir";
+    case ipc::Action::SEARCH:
+      return "search";
+    case ipc::Action::PREVIEW:
+      return "read";
+    default:
+      return call.tool() == nullptr || call.tool()->effect == Effect::Reads ? "read" : "write";
+  }
+}
+
+Json metadataOf(const ToolCall& call, ipc::ToBridge::Answer::Reader answer) {
+  const auto result = answer.getResult();
+  // Where a refused path really leads is not the agent's business.
+  const bool resolved = !result.isRefusal() && result.getPath().size() > 0;
+  Json metadata = {{"operation", operationOf(call)},
+                   {"path", resolved ? text(result.getPath()) : std::string(call.path())},
+                   {"sovguardScore", 0}};
+  if (answer.getApproved()) metadata["approved"] = true;
+  if (result.isRefusal()) {
+    metadata["blocked"] = true;
+    metadata["blockReason"] = text(result.getRefusal().getReason());
+  } else if (result.isContent()) {
+    metadata["sizeBytes"] = result.getContent().getFileSize();
+    metadata["contentHash"] = text(result.getContent().getFileHash());
+  } else if (result.isChanged() && result.getChanged().getHash().size() > 0) {
+    metadata["sizeBytes"] = result.getChanged().getSize();
+    metadata["contentHash"] = text(result.getChanged().getHash());
+  }
+  return metadata;
+}
+
+}  // namespace
+
+Announcement Announcement::from(ipc::ToBridge::Announcement::Reader given) {
+  if (given.getPublicKey().size() != kKeySize) throw ipc::ProtocolError("a key has a wrong size");
+  const std::string der = std::string(kKeyPrefix) + ipc::copy(given.getPublicKey());
+  return {fmt::format("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n", toBase64(der)),
+          text(given.getDirectoryHash()), ipc::copy(given.getHidden()),
+          ipc::copy(given.getAllowed())};
+}
+
+std::string authPayload(std::string_view uid) {
+  return Json{{"type", "buyer"}, {"uid", policy::toValidUtf8(uid)}}.dump();
+}
+
+std::string preScanPayload(const Announcement& announcement, size_t maxNames) {
+  Json payload = {{"directoryHash", announcement.directoryHash},
+                  {"excludedFiles", firstNames(announcement.hidden, maxNames)}};
+  if (!announcement.allowed.empty()) {
+    payload["exclusionOverrides"] = firstNames(announcement.allowed, maxNames);
+  }
+  return payload.dump();
+}
+
+std::string sessionKeyPayload(const Announcement& announcement) {
+  return Json{{"publicKey", announcement.publicKey}}.dump();
+}
+
+std::string auditLogPayload(const Announcement& announcement, std::string_view log) {
+  std::string entries(policy::trim(log));
+  std::ranges::replace(entries, '\n', ',');
+  return fmt::format(R"({{"publicKey":{},"entries":[{}]}})", quote(announcement.publicKey),
+                     entries);
+}
+
+std::string resultPayload(std::string_view id, const ToolCall& call, const Reply& reply,
+                          ipc::ToBridge::Answer::Reader answer) {
+  std::string json = fmt::format(R"({{"id":{},"success":{},"metadata":{},)", id, !reply.isError,
+                                 metadataOf(call, answer).dump());
+  const std::string note = fmt::to_string(fmt::join(reply.notes, "\n"));
+  if (reply.isError) {
+    const std::string error = fmt::format("{}{}{}", reply.text(), note.empty() ? "" : "\n", note);
+    return json + R"("error":)" + quote(error) + "}";
+  }
+  json += R"("result":{"_meta":{)";
+  if (!note.empty()) appendQuoted(json += R"("note":)", note);
+  appendQuoted(json += R"(},"content":[{"type":"text","text":)", reply.text());
+  json += "}]}}";
+  return json;
+}
+
+}  // namespace netbridge::junction41
