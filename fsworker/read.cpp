@@ -65,6 +65,9 @@ void read(const Workspace& workspace, const Place& place, ipc::Action::Read::Rea
     range = selectLines(request, countLines(whole), place.shown);
     selected.remove_prefix(skipLines(selected, 0, range.first));
     selected = selected.substr(0, skipLines(selected, 0, range.end - range.first));
+    // Clients expect head and tail to put line ends only between lines.
+    const bool headOrTail = (request.getHead() | request.getTail()) != 0;
+    if (headOrTail && selected.size() < whole.size()) selected = withoutLineEnd(selected);
   }
 
   auto content = result.initContent();

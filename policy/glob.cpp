@@ -134,6 +134,18 @@ Glob::Glob(std::string_view pattern, Options options) {
     if (!segments.empty() && segments.back().kind == Segment::Kind::AnyFolders) {
       segments.emplace_back("*");
     }
+    if (!segments.empty()) admitLastName(segments.back());
+  }
+}
+
+void Glob::admitLastName(const Segment& segment) {
+  const std::string_view text = segment.text;
+  if (text.empty() || (segment.kind == Segment::Kind::Wildcard && !isLiteral(text.substr(0, 1)))) {
+    firstBytes_.set();
+  } else if (segment.kind == Segment::Kind::Suffix) {
+    lastBytes_.set(static_cast<unsigned char>(text.back()));
+  } else {
+    firstBytes_.set(static_cast<unsigned char>(text.front()));
   }
 }
 
@@ -161,6 +173,11 @@ bool Glob::match(std::span<const Segment> segments, std::string_view path) {
 
 bool Glob::matches(std::string_view path) const {
   const std::string_view name = path.substr(path.rfind('/') + 1);
+  // A walk tries every entry against every hidden name, and this settles nearly all of them.
+  if (!name.empty() && !firstBytes_[static_cast<unsigned char>(name.front())] &&
+      !lastBytes_[static_cast<unsigned char>(name.back())]) {
+    return false;
+  }
   return std::ranges::any_of(alternatives_, [&](const auto& segments) {
     // Most paths fail on their last name, so try that first.
     return !segments.empty() && segments.back().matches(name) && match(segments, path);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,7 +43,12 @@ class Glob {
 
   static bool match(std::span<const Segment> segments, std::string_view path);
 
+  void admitLastName(const Segment& segment);
+
   std::vector<std::vector<Segment>> alternatives_;
+  /// A last name can match only if it begins with one of the first or ends with one of the second.
+  std::bitset<256> firstBytes_;
+  std::bitset<256> lastBytes_;
 };
 
 /// Splits at the commas that stand outside braces, and drops the spaces around each piece.

@@ -4,6 +4,8 @@
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cstring>
 
 namespace policy {
 namespace {
@@ -38,10 +40,27 @@ void appendEscaped(std::string& out, char32_t character) {
   }
 }
 
+size_t skipAscii(std::string_view bytes, size_t at) {
+  constexpr uint64_t kHighBits = 0x8080'8080'8080'8080;
+  for (uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
+    std::memcpy(&word, &bytes[at], sizeof word);
+    if ((word & kHighBits) != 0) break;
+  }
+  while (at < bytes.size() && isascii(bytes[at])) ++at;
+  return at;
+}
+
 }  // namespace
 
 size_t findInvalidUtf8(std::string_view bytes) {
-  return utf8::find_invalid(bytes);
+  // Source is nearly all ASCII, which needs no decoding. An ASCII byte always ends a character.
+  for (size_t at = skipAscii(bytes, 0); at < bytes.size();) {
+    const auto* end = std::find_if(bytes.begin() + at, bytes.end(), isascii);
+    const auto* invalid = utf8::find_invalid(bytes.begin() + at, end);
+    if (invalid != end) return invalid - bytes.begin();
+    at = skipAscii(bytes, end - bytes.begin());
+  }
+  return std::string_view::npos;
 }
 
 std::string toValidUtf8(std::string_view bytes) {

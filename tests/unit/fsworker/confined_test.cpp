@@ -132,7 +132,7 @@ TEST_F(Confined, TheLargestFileWithTheLargestDiffFitsItsMemory) {
   put("f", "a" + std::string(maxFileSize_ - 2, '\n') + "a");
   start();
   EXPECT_EQ(write("f", "b" + std::string(maxFileSize_ - 2, '\n') + "b").error(), "");
-  EXPECT_EQ(read("f", {.head = 1}).text(), "b\n");
+  EXPECT_EQ(read("f", {.head = 1}).text(), "b");
 }
 
 }  // namespace

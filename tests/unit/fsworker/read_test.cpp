@@ -21,9 +21,9 @@ TEST_F(Read, GivesTheBytesWithTheirSizeAndHash) {
 
 TEST_F(Read, SelectsLines) {
   put("n", "1\n2\n3\n");
-  EXPECT_EQ(read("n", {.tail = 1}).text(), "3\n");
+  EXPECT_EQ(read("n", {.tail = 1}).text(), "3");
   EXPECT_EQ(read("n", {.tail = 1}).result().getContent().getFirstLine(), 3);
-  EXPECT_EQ(read("n", {.head = 2}).text(), "1\n2\n");
+  EXPECT_EQ(read("n", {.head = 2}).text(), "1\n2");
   EXPECT_EQ(read("n", {.offset = 2}).text(), "2\n3\n");
   EXPECT_EQ(read("n", {.offset = 2, .limit = 1}).text(), "2\n");
   EXPECT_EQ(read("n", {.offset = 3, .limit = UINT32_MAX}).text(), "3\n");
@@ -37,7 +37,7 @@ TEST_F(Read, SelectsLines) {
 TEST_F(Read, TakesSelectorsTogetherOnlyWhereTheyAgree) {
   put("n", "1\n2\n3\n");
   EXPECT_EQ(read("n", {.head = 50, .tail = 50, .offset = 1, .limit = 200}).text(), "1\n2\n3\n");
-  EXPECT_EQ(read("n", {.head = 2, .offset = 1}).text(), "1\n2\n");
+  EXPECT_EQ(read("n", {.head = 2, .offset = 1}).text(), "1\n2");
   EXPECT_THAT(read("n", {.head = 1, .tail = 1}).error(), HasSubstr(R"({"head": 20})"));
 }
 
@@ -53,6 +53,16 @@ TEST_F(Read, NamesTheEncodingOfWhatIsNotText) {
     EXPECT_THAT(read("f").error(), AllOf(HasSubstr(cause), HasSubstr("read_media_file")));
     EXPECT_EQ(edit("f", {{"x", "y"}}).reason(), Reason::NotText);
     EXPECT_EQ(read("f", {.asText = false}).text(), content);
+  }
+}
+
+TEST_F(Read, FindsABadByteAtAnyOffset) {
+  for (size_t offset = 0; offset < 20; ++offset) {
+    const std::string lead = std::string(offset, 'a') + "é" + std::string(offset, '\n');
+    put("f", lead + "€ and more");
+    EXPECT_EQ(read("f").reason(), kServed);
+    put("f", lead + "\xE2\x82 and more");
+    EXPECT_THAT(read("f").error(), HasSubstr(std::to_string(offset + 1) + " has the byte 0xE2"));
   }
 }
 
