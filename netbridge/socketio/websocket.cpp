@@ -45,7 +45,8 @@ std::string explainTlsFailure(SSL* tls, ErrorCode error) {
                        error.message());
   }
   return fmt::format(
-      "its TLS certificate was refused ({}); to trust a private issuer, set SSL_CERT_FILE",
+      "its TLS certificate was refused ({}); it must be current, name that host and come from an "
+      "issuer that the system or SSL_CERT_FILE trusts",
       X509_verify_cert_error_string(verdict));
 }
 

@@ -32,6 +32,7 @@ constexpr Grant kUseSockets[] = {
     {"getsockname", "order a name's addresses"},
     {"sendto", "send"},
     {"sendmmsg", "ask for both kinds of address at once"},
+    {"writev", "ask again over TCP when a name server's answer is long"},
     {"recvfrom", "receive"},
     {"ioctl", "learn the size of a name server's answer", intArgument(1, FIONREAD)},
 };
@@ -43,6 +44,7 @@ constexpr Grant kLookUpNames[] = {
     {"newfstatat", "see whether they have changed"},
     {"fstat", "see whether they have changed"},
     {"lseek", "read them"},
+    {"ioctl", "find the interface in an address like fe80::1%eth0", intArgument(1, SIOCGIFINDEX)},
     {"uname", "find the default search domain"},
 };
 

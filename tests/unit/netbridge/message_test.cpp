@@ -1,29 +1,28 @@
-#include <random>
-
 #include "netbridge/json_text.h"
 #include "netbridge/room.h"
 #include "tests/unit/netbridge/exchange.h"
+#include "tests/unit/support/dice.h"
 
 namespace netbridge {
 namespace {
 
-std::string randomText(std::mt19937& random, size_t pieces) {
+std::string randomText(support::Dice& dice, size_t pieces) {
   constexpr std::string_view kWide[] = {"é", "\u2028", "😀", "\n"};
   std::string text;
   while (pieces-- > 0) {
-    if (random() % 4 == 0) {
-      text += kWide[random() % std::size(kWide)];
+    if (dice.below(4) == 0) {
+      text += dice.pick(kWide);
     } else {
-      text += static_cast<char>(random() % 128);
+      text += static_cast<char>(dice.below(128));
     }
   }
   return text;
 }
 
 TEST(JsonText, QuotesAnyTextInTheSizeThatItPredicts) {
-  std::mt19937 random(1);
+  support::Dice dice(1);
   for (const size_t pieces : {0, 1, 7, 300, 40'000}) {
-    const std::string text = randomText(random, pieces);
+    const std::string text = randomText(dice, pieces);
     const std::string json = quote(text);
     EXPECT_EQ(Json::parse(json), text);
     EXPECT_EQ(json.size(), escapedSize(text) + 2);
@@ -31,10 +30,10 @@ TEST(JsonText, QuotesAnyTextInTheSizeThatItPredicts) {
 }
 
 TEST(Room, KeepsTheMostWholeLinesThatFit) {
-  std::mt19937 random(2);
+  support::Dice dice(2);
   for (int round = 0; round < 500; ++round) {
-    const std::string text = randomText(random, random() % 200);
-    const Room room{random() % 400};
+    const std::string text = randomText(dice, dice.below(200));
+    const Room room{dice.below(400)};
     const std::string_view kept = room.fitLines(text);
     ASSERT_LE(escapedSize(kept), room.escaped);
     if (kept.size() == text.size()) continue;
