@@ -21,6 +21,7 @@ Json takeMember(Json& object, std::string_view name);
 /// The member if it is a string, else empty.
 std::string_view textMember(const Json& object, std::string_view name);
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it misreads the noexcept moves of nlohmann::json.
 struct Message {
   /// With a fault, only the message's outline (see JsonOutline), or null.
   Json value;
