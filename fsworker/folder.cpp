@@ -29,7 +29,7 @@ std::vector<Entry> readFolder(const Workspace& workspace, const ipc::Fd& fd, con
       entries.push_back({std::move(path), type, standing});
     }
   }
-  std::ranges::sort(entries, {}, &Entry::path);
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.path.text(); });
   return entries;
 }
 

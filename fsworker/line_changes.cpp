@@ -28,7 +28,7 @@ struct MeteredComparison {
     if (effort->spent()) return true;
     const bool equal = left == right;
     effort->mismatches += equal ? 0 : 1;
-    effort->bytes += left.size() == right.size() ? sizeof left + left.size() : 0;
+    effort->bytes += left.size() == right.size() ? sizeof(std::string_view) + left.size() : 0;
     return equal;
   }
 

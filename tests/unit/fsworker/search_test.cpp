@@ -41,7 +41,7 @@ TEST_F(Search, ContextIsNeverRepeatedAndEndsWithTheLastMatch) {
 TEST_F(Search, ACapAlwaysKeepsTheSameFirstMatches) {
   Strings expected;
   for (int i = 100; i < 300; ++i) {
-    put(std::to_string(i), std::string(i % 7 * 9000, '-') + "\nhit\n");
+    put(std::to_string(i), std::string(size_t{9000} * (i % 7), '-') + "\nhit\n");
     if (i < 150) expected.push_back(fmt::format("{}:2:hit", i));
   }
   for (int round = 0; round < 20; ++round)
