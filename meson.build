@@ -52,6 +52,8 @@ subdir('fsworker')
 subdir('netbridge')
 subdir('supervisor')
 subdir('man')
+# Meson's own `all` includes the tests.
+alias_target('programs', jailbox, auditor_program, fsworker_program, netbridge_program, man_pages)
 if get_option('tests')
   subdir('tests/unit')
 endif

@@ -1,7 +1,8 @@
 scdoc = find_program('scdoc', native: true)
 
+man_pages = []
 foreach page : ['jailbox.1', 'jailbox-audit-log.5']
-  custom_target(
+  man_pages += custom_target(
     input: page + '.scd',
     output: page,
     command: scdoc,

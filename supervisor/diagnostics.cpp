@@ -3,7 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <ranges>
+#include <sstream>
 
 #include "policy/text.h"
 
@@ -22,9 +22,10 @@ spdlog::logger& logger() {
 // Later lines are indented, so that a name with a newline in it cannot pose as a new message.
 void show(spdlog::level::level_enum level, std::string_view message) {
   std::string text;
-  for (const auto line : std::views::split(message, '\n')) {
+  std::istringstream lines{std::string(message)};
+  for (std::string line; std::getline(lines, line);) {
     if (!text.empty()) text += "\n  ";
-    text += policy::escapeForTerminal({line.begin(), line.end()});
+    text += policy::escapeForTerminal(line);
   }
   logger().log(level, spdlog::string_view_t(text));
 }

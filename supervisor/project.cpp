@@ -7,7 +7,6 @@
 
 #include "ipc/fd.h"
 #include "ipc/session_record.h"
-#include "policy/text.h"
 #include "supervisor/settings/config.h"
 
 namespace supervisor {
@@ -79,9 +78,6 @@ Project Project::open(const std::string& dir) {
   }
   if (!S_ISDIR(status.st_mode)) throw std::runtime_error(fmt::format("{} is not a folder", dir));
   const fs::path root = fs::canonical(given);
-  if (policy::findInvalidUtf8(root.native()) != std::string::npos) {
-    throw std::runtime_error(fmt::format("the path {} is not UTF-8; rename it", root.native()));
-  }
   Project project{
       root, {spellingsOf(root, given), variable("HOME")}, {status.st_uid, status.st_gid}};
   refuseOwnPlaces(project);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ranges>
+#include <sstream>
 
 #include "policy/confine/profiles.h"
 #include "supervisor/diagnostics.h"
@@ -22,9 +22,9 @@ constexpr size_t kMaxMasks = 200;
 
 fs::path findBwrap(const Project& project) {
   const char* variable = getenv("PATH");
-  const std::string_view path = variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable;
-  for (const auto folder : std::views::split(path, ':')) {
-    const fs::path program = fs::path(folder.begin(), folder.end()) / "bwrap";
+  std::istringstream path(variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable);
+  for (std::string folder; std::getline(path, folder, ':');) {
+    const fs::path program = fs::path(folder) / "bwrap";
     if (program.is_absolute() && access(program.c_str(), X_OK) == 0 && !project.contains(program)) {
       return program;
     }

@@ -3,6 +3,7 @@ gtest = [dependency('gtest_main', include_type: 'system'), dependency('gmock', i
 # Each folder names its sources and what they test, and gets one program.
 unit_suites = {}
 subdir('auditor')
+subdir('confine')
 subdir('fsworker')
 subdir('ipc')
 subdir('netbridge')

@@ -1,0 +1,1 @@
+unit_suites += {'confine': {'sources': files('profiles_test.cpp'), 'dependencies': [policy]}}
