@@ -15,14 +15,23 @@ bool on(const Values& values) {
 }
 
 // A glob that can never match is a mistake, and in --exclude a dangerous one.
+void checkGlob(std::string_view glob) {
+  if (std::ranges::count(policy::splitPath(glob), "..") > 0) {
+    throw std::invalid_argument(
+        fmt::format("\"{}\" contains \"..\"; spell it from the project's top", glob));
+  }
+  try {
+    [[maybe_unused]] const policy::Glob compiled(glob, {});
+  } catch (const policy::Refused& refused) {
+    throw std::invalid_argument(refused.what());
+  }
+}
+
 Values globs(const Values& values) {
   Values all;
   for (const std::string& list : values) {
     for (std::string& glob : policy::splitGlobList(list)) {
-      if (std::ranges::count(policy::splitPath(glob), "..") > 0) {
-        throw std::invalid_argument(
-            fmt::format("\"{}\" contains \"..\"; spell it from the project's top", glob));
-      }
+      checkGlob(glob);
       all.push_back(std::move(glob));
     }
   }
