@@ -1,0 +1,78 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
+export const HELPERS = ['jailbox-auditor', 'jailbox-fsworker', 'jailbox-netbridge'];
+
+/** A process, as /proc shows it. */
+export class Proc {
+  constructor(pid) {
+    this.pid = Number(pid);
+  }
+
+  path(name) {
+    return `/proc/${this.pid}/${name}`;
+  }
+
+  /** Empty once the process is gone. */
+  read(name) {
+    try {
+      return fs.readFileSync(this.path(name), 'utf8');
+    } catch (error) {
+      if (error.code === 'ENOENT' || error.code === 'ESRCH') return '';
+      throw error;
+    }
+  }
+
+  /** The value of a `Key: value` line. */
+  field(key, file = 'status') {
+    return new RegExp(`^${key}:\\s*(.*)$`, 'm').exec(this.read(file))?.[1];
+  }
+
+  get argv() {
+    return this.read('cmdline').split('\0').slice(0, -1);
+  }
+
+  get alive() {
+    return /^[^ZX]/.test(this.field('State') ?? '');
+  }
+
+  get threads() {
+    return fs.readdirSync(this.path('task')).map((id) => new Proc(id));
+  }
+
+  get session() {
+    const [, , , id, terminal] = this.read('stat').split(') ').at(-1).split(' ').map(Number);
+    return { id, terminal };
+  }
+
+  /** What its descriptors refer to. */
+  get openFiles() {
+    const folder = this.path('fd');
+    return fs.readdirSync(folder).map((fd) => fs.readlinkSync(path.join(folder, fd)));
+  }
+
+  namespace(kind) {
+    return fs.readlinkSync(this.path(`ns/${kind}`));
+  }
+
+  /** The options of the uppermost mount at `target`, in its own view. */
+  mountOptions(target) {
+    const mounts = this.read('mountinfo').split('\n');
+    const fields = mounts.map((line) => line.split(' ')).findLast((row) => row[4] === target);
+    return fields?.[5].split(',');
+  }
+
+  get descendants() {
+    const all = fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+    const family = all.map((pid) => new Proc(pid)).map((it) => [it, Number(it.field('PPid'))]);
+    const below = ({ pid }) =>
+      family.flatMap(([it, parent]) => (parent === pid ? [it, ...below(it)] : []));
+    return below(this);
+  }
+}
+
+/** The helpers of a running supervisor, by their `argv[0]`. */
+export function helpersOf(jailbox) {
+  const named = new Proc(jailbox.pid).descendants.map((it) => [it.argv[0], it]);
+  return Object.fromEntries(named.filter(([name]) => HELPERS.includes(name)));
+}

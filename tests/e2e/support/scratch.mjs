@@ -1,0 +1,102 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+import { Child } from './child.mjs';
+import { folder, plant } from './files.mjs';
+
+export const BUILD = fileURLToPath(new URL('../../../build', import.meta.url));
+
+const LAYOUT = {
+  HOME: 'home',
+  XDG_CONFIG_HOME: 'config',
+  XDG_STATE_HOME: 'state',
+  XDG_RUNTIME_DIR: 'run',
+};
+
+/** A project, and a user's folders beside it. What is started here ends with `dispose()`. */
+export class Scratch {
+  root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'jailbox-test-')));
+  project = path.join(this.root, 'proj');
+  program = path.join(BUILD, 'supervisor/jailbox');
+  // No test may reach the hosted services, whatever it forgets to say.
+  env = {
+    PATH: process.env.PATH,
+    J41_API_URL: 'http://127.0.0.1:1',
+    SOVGUARD_API_URL: 'http://127.0.0.1:1',
+  };
+  /** `{uid, gid}` to run programs as, if not the current user. */
+  user = {};
+  #cleanups = [() => fs.rmSync(this.root, { recursive: true })];
+
+  constructor(files = {}) {
+    for (const [variable, name] of Object.entries(LAYOUT)) {
+      this.env[variable] = path.join(this.root, name);
+      fs.mkdirSync(this.env[variable], { mode: 0o700 });
+    }
+    folder(this.project);
+    this.plant(files);
+  }
+
+  /** Names are relative to the project, so `../x` lies outside it. */
+  path(name) {
+    return path.join(this.project, name);
+  }
+
+  plant(files) {
+    plant(this.project, files);
+  }
+
+  read(name) {
+    return fs.readFileSync(this.path(name), 'utf8');
+  }
+
+  exists(name) {
+    return fs.lstatSync(this.path(name), { throwIfNoEntry: false }) !== undefined;
+  }
+
+  configure(toml) {
+    plant(this.env.XDG_CONFIG_HOME, { 'jailbox/config.toml': toml });
+  }
+
+  /** Starts a program in the project. An `env` value of undefined unsets the variable. */
+  spawn(command, args, { env, ...options } = {}) {
+    const defaults = { cwd: this.project, env: { ...this.env, ...env }, ...this.user };
+    const child = new Child(command, args, { ...defaults, ...options });
+    this.defer(() => child.kill());
+    return child;
+  }
+
+  start(args, options) {
+    return this.spawn(this.program, args, options);
+  }
+
+  /** Starts jailbox on a pseudo-terminal, whose keyboard is stdin and whose screen is stdout. */
+  startInTerminal(args, options) {
+    const quoted = [this.program, ...args].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+    return this.spawn('script', ['-qec', `exec ${quoted.join(' ')}`, '/dev/null'], options);
+  }
+
+  /** Runs jailbox to its end, with no input. */
+  run(args, options) {
+    const child = this.start(args, options);
+    child.endInput();
+    return child.exit();
+  }
+
+  defer(cleanup) {
+    this.#cleanups.push(cleanup);
+  }
+
+  async dispose() {
+    while (this.#cleanups.length > 0) await this.#cleanups.pop()();
+  }
+}
+
+/** A Scratch that lasts as long as the test. */
+export function scratch(t, files) {
+  const box = new Scratch(files);
+  t.after(() => box.dispose());
+  return box;
+}

@@ -1,0 +1,109 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+
+import { WRITE, serveMcp } from './support/mcp.mjs';
+import { HELPERS, Proc, helpersOf } from './support/proc.mjs';
+import { Relay, serveRelay } from './support/relay.mjs';
+import { scratch } from './support/scratch.mjs';
+
+const FILES = { a: '1', '.env': 'secret', '.git/config': 'secret' };
+const NONE = '0'.repeat(16);
+const SECCOMP_FILTER = '2';
+
+const host = new Proc(process.pid);
+
+// The auditor holds the key and is not dumpable, so only root may look closely at it.
+const inspectable = (helpers) =>
+  Object.entries(helpers).filter(([, it]) =>
+    [0, fs.statSync(it.path('fd')).uid].includes(process.getuid()),
+  );
+
+const CHECKS = {
+  'no thread has capabilities, can gain any, or runs unfiltered'({ supervisor, helpers }) {
+    for (const thread of [supervisor, ...Object.values(helpers)].flatMap((it) => it.threads)) {
+      const fields = ['CapEff', 'CapPrm', 'NoNewPrivs', 'Seccomp'].map((key) => thread.field(key));
+      assert.deepEqual(fields, [NONE, NONE, '1', SECCOMP_FILTER], thread.field('Name'));
+      // A container may have put a filter on everything already.
+      assert.ok(Number(thread.field('Seccomp_filters')) > Number(host.field('Seccomp_filters')));
+    }
+  },
+
+  'each helper has its own namespaces, and only a relay bridge the network'({ helpers, remote }) {
+    for (const [name, helper] of inspectable(helpers)) {
+      const kinds = ['user', 'mnt', 'pid', 'ipc', 'uts', 'net'];
+      const shared = kinds.filter((kind) => helper.namespace(kind) === host.namespace(kind));
+      assert.deepEqual(shared, remote && name === 'jailbox-netbridge' ? ['net'] : [], name);
+    }
+  },
+
+  'only the worker sees the project, and no helper the folders of the user'({ helpers, box }) {
+    for (const [name, helper] of inspectable(helpers)) {
+      const sees = (path) => fs.existsSync(helper.path(`root${path}`));
+      assert.equal(sees('/workspace/a'), name === 'jailbox-fsworker', name);
+      assert.deepEqual([box.root, '/home', '/run', '/etc/passwd', '/bin/sh'].filter(sees), []);
+    }
+  },
+
+  'mounts cover what is hidden at the top'({ helpers }) {
+    const inside = (name) => helpers['jailbox-fsworker'].path(`root/workspace/${name}`);
+    assert.ok(fs.statSync(inside('a')).isFile());
+    assert.ok(fs.statSync(inside('.env')).isCharacterDevice());
+    assert.deepEqual(fs.readdirSync(inside('.git')), []);
+  },
+
+  'the worker has 512 MiB'({ helpers }) {
+    const limits = helpers['jailbox-fsworker'].read('limits');
+    assert.match(limits, new RegExp(`^Max data size +${512 << 20} +${512 << 20} `, 'm'));
+  },
+
+  'no helper inherits the session, the environment or a descriptor'({ supervisor, helpers, box }) {
+    for (const [name, helper] of inspectable(helpers)) {
+      assert.notEqual(helper.session.id, supervisor.session.id, name);
+      assert.ok(!helper.read('environ').includes(box.root), name);
+      assert.ok(!helper.openFiles.includes(box.path('../inherited')), name);
+    }
+  },
+};
+
+for (const [transport, serve] of Object.entries({ mcp: serveMcp, relay: serveRelay })) {
+  test(`the processes of a session over ${transport}`, async (t) => {
+    const box = scratch(t, FILES);
+    const inherited = fs.openSync(box.path('../inherited'), 'w');
+    box.defer(() => fs.closeSync(inherited));
+    const stdio = ['pipe', 'pipe', 'pipe', ...Array(8).fill(inherited)];
+    const { jailbox, agent } = await serve(box, WRITE, { stdio });
+    await agent.ok('search_files', { path: '.', pattern: 'a' });
+
+    const [supervisor, helpers] = [new Proc(jailbox.pid), helpersOf(jailbox)];
+    assert.deepEqual(Object.keys(helpers).sort(), HELPERS);
+    for (const [name, check] of Object.entries(CHECKS)) {
+      await t.test(name, () => check({ box, supervisor, helpers, remote: serve === serveRelay }));
+    }
+  });
+
+  test(`no helper gets the terminal of a session over ${transport}`, async (t) => {
+    const box = scratch(t);
+    const args = serve === serveMcp ? ['mcp', '.'] : (await Relay.listen(box)).args('.');
+    const terminal = box.startInTerminal(args);
+    await terminal.waitFor(/Walls/);
+
+    const holdsTerminal = (it) => it.openFiles.some((file) => file.startsWith('/dev/pts/'));
+    const supervisor = new Proc(terminal.pid).descendants.find((it) => it.argv[0] === box.program);
+    assert.notEqual(supervisor.session.terminal, 0);
+    const helpers = helpersOf(supervisor);
+    assert.deepEqual(Object.keys(helpers).sort(), HELPERS);
+    for (const it of supervisor.descendants) assert.equal(it.session.terminal, 0, it.argv[0]);
+    for (const [name, helper] of inspectable(helpers)) assert.ok(!holdsTerminal(helper), name);
+  });
+}
+
+test('the project is mounted read-only, unless --write is given', async (t) => {
+  for (const [flags, mode] of [
+    [[], 'ro'],
+    [WRITE, 'rw'],
+  ]) {
+    const { jailbox } = await serveMcp(scratch(t), flags);
+    assert.equal(helpersOf(jailbox)['jailbox-fsworker'].mountOptions('/workspace')[0], mode);
+  }
+});
