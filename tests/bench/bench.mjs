@@ -1,0 +1,42 @@
+// Runs jailbox, with its walls and log on, beside its rivals. Usage: ./dev bench [JOB...]
+import os from 'node:os';
+
+import { Scratch } from '../e2e/support/scratch.mjs';
+import { JOBS } from './jobs.mjs';
+
+function printTable(rows) {
+  const figure = (value, unit = 'ms') => `${value.toFixed(value < 10 ? 3 : 1)} ${unit}`;
+  const cells = rows.map(({ job, ours, theirs, rival, unit }) => [
+    job,
+    figure(ours, unit),
+    figure(theirs, unit),
+    (ours / theirs).toFixed(2),
+    rival,
+  ]);
+  const table = [['job', 'jailbox', 'rival', 'ratio', ''], ...cells];
+  const width = (column) => Math.max(...table.map((row) => row[column].length));
+  for (const [job, ours, theirs, ratio, rival] of table) {
+    const figures = [ours, theirs, ratio].map((cell, index) => cell.padStart(width(index + 1)));
+    console.log([job.padEnd(width(0)), ...figures, rival].join('  ').trimEnd());
+  }
+}
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(JOBS);
+if (!chosen.every((name) => Object.hasOwn(JOBS, name))) {
+  console.error(`usage: ./dev bench [JOB...], where the jobs are: ${Object.keys(JOBS).join(' ')}`);
+  process.exit(2);
+}
+
+const [cpus, [load]] = [os.cpus(), os.loadavg()];
+console.log(`${cpus.length} x ${cpus[0].model}, load ${load.toFixed(2)}, Node ${process.version}`);
+console.log("Medians. The ratio is jailbox's figure over the rival's, so lower is better.\n");
+
+const box = new Scratch();
+process.once('SIGINT', () => box.dispose().then(() => process.exit(130)));
+try {
+  const rows = [];
+  for (const name of chosen) rows.push(...(await JOBS[name](box)));
+  printTable(rows);
+} finally {
+  await box.dispose();
+}

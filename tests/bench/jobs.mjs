@@ -1,0 +1,182 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+
+import { numbered } from '../e2e/support/files.mjs';
+import { Proc } from '../e2e/support/proc.mjs';
+import { medians, timed } from './measure.mjs';
+import { startServer } from './servers.mjs';
+
+const BOOST = '/usr/include/boost';
+const PEER = 'server-filesystem';
+const SERVERS = ['jailbox', 'peer'];
+
+// One literal, one with no literal to look for first, one alternation and one that ignores case.
+// Each has few matches, so that no search stops early.
+const SEARCHES = [
+  { query: 'cyl_bessel_j_zero\\(' },
+  { query: '[A-Z]{18,}' },
+  { query: '(pthread_barrier|sem_timedwait|epoll_create)\\w*\\(' },
+  { query: 'deprecated.*will be removed', ignore_case: true },
+];
+
+/** Real source text, with the quotes and newlines that JSON must escape. */
+function sourceText(size) {
+  return ''.padEnd(size, fs.readFileSync(`${BOOST}/any.hpp`, 'ascii'));
+}
+
+/** Copies Boost's headers into the project, and returns the copy's path. */
+function boostCopy(box) {
+  if (!box.exists('boost')) {
+    execFileSync('cp', ['-R', BOOST, box.project]);
+    execFileSync('sync', ['--file-system', box.project]);
+  }
+  return box.path('boost');
+}
+
+async function withServers(box, names, use) {
+  const servers = await Promise.all(names.map((name) => startServer(box, name)));
+  const result = await use(servers);
+  await Promise.all(servers.map((server) => server.stop()));
+  return result;
+}
+
+/** One call, made of both servers. */
+function compareCall(box, { job, rounds, tool, params, check }) {
+  return withServers(box, SERVERS, async (servers) => {
+    const contender = (server) => () => timed(() => server.agent.ok(tool, params), check);
+    const [ours, theirs] = await medians(rounds, servers.map(contender));
+    return { job, ours, theirs, rival: PEER };
+  });
+}
+
+function assertSameLines(actual, expected) {
+  assert.ok(expected.length > 0);
+  assert.deepEqual([...actual].sort(), [...expected].sort());
+}
+
+const linesOf = (text) => text.split('\n').filter(Boolean);
+
+async function start(box) {
+  box.plant({ first: 'text' });
+  async function firstRead(name) {
+    const server = await startServer(box, name);
+    return { server, text: await server.agent.read(box.path('first')) };
+  }
+  async function check({ server, text }) {
+    assert.equal(text, 'text');
+    await server.stop();
+  }
+  const contender = (name) => () => timed(() => firstRead(name), check);
+  const [ours, theirs] = await medians(15, SERVERS.map(contender));
+  return [{ job: 'start to first read', ours, theirs, rival: PEER }];
+}
+
+async function read(box) {
+  const rows = [];
+  for (const [label, size, rounds] of [
+    ['4 KiB', 4 << 10, 2000],
+    ['1 MiB', 1 << 20, 50],
+  ]) {
+    const content = sourceText(size);
+    box.plant({ 'src/read.hpp': content });
+    const params = { path: box.path('src/read.hpp') };
+    const check = (text) => assert.ok(text === content);
+    const job = `read ${label}`;
+    rows.push(await compareCall(box, { job, rounds, tool: 'read_text_file', params, check }));
+  }
+  return rows;
+}
+
+async function list(box) {
+  box.plant(numbered(1000, (number) => [`many/file_${number}.txt`, '']));
+  const params = { path: box.path('many') };
+  const expected = fs.readdirSync(params.path).map((name) => `[FILE] ${name}`);
+  const check = (text) => assertSameLines(linesOf(text), expected);
+  const job = 'list 1,000 files';
+  return [await compareCall(box, { job, rounds: 200, tool: 'list_directory', params, check })];
+}
+
+async function tree(box) {
+  const path = boostCopy(box);
+  const found = execFileSync('find', [path, '-printf', '%P\\n'], { maxBuffer: 1 << 26 });
+  const expected = linesOf(found.toString());
+  const flatten = (nodes, above) =>
+    nodes.flatMap(({ name, children = [] }) => [
+      above + name,
+      ...flatten(children, `${above}${name}/`),
+    ]);
+  const check = (text) => assertSameLines(flatten(JSON.parse(text), ''), expected);
+  const params = { path, max_entries: expected.length };
+  const job = `tree of ${expected.length.toLocaleString('en')} entries`;
+  return [await compareCall(box, { job, rounds: 9, tool: 'directory_tree', params, check })];
+}
+
+// The peer never syncs. Jailbox syncs the old bytes, the intent, the new file and its folder.
+async function write(box) {
+  box.plant({ 'src/written.hpp': '' });
+  const path = box.path('src/written.hpp');
+  const journal = fs.openSync(box.path('../synced'), 'a');
+  box.defer(() => fs.closeSync(journal));
+  function syncFourTimes() {
+    for (let count = 0; count < 4; count++) {
+      fs.writeSync(journal, 'x');
+      fs.fdatasyncSync(journal);
+    }
+  }
+  const text = sourceText(4 << 10);
+  let version = 0;
+  const contender = (server, afterwards) => () => {
+    const content = `${version++}`.padEnd(text.length, text);
+    const check = () => assert.equal(fs.readFileSync(path, 'utf8'), content);
+    return timed(() => server.agent.write(path, content).then(afterwards), check);
+  };
+  const [ours, bare, synced] = await withServers(box, SERVERS, ([jailbox, peer]) =>
+    medians(300, [contender(jailbox), contender(peer), contender(peer, syncFourTimes)]),
+  );
+  return [
+    { job: 'write 4 KiB', ours, theirs: bare, rival: PEER },
+    { job: 'write 4 KiB', ours, theirs: synced, rival: `${PEER} + 4 syncs` },
+  ];
+}
+
+async function compareSearch(box, agent, { query, ignore_case = false }) {
+  const flags = ['--line-number', '--no-heading', ...(ignore_case ? ['--ignore-case'] : [])];
+  const ripgrep = async () => (await box.spawn('rg', [...flags, query, 'boost']).exit()).stdout;
+  const params = { path: 'boost', query, ignore_case, is_regex: true, max_results: 1000 };
+  // Jailbox shortens a long line, so only the places are compared.
+  const places = (text) => linesOf(text).map((line) => line.split(':', 2).join(':'));
+  const expected = places(await ripgrep());
+  const check = (text) => assertSameLines(places(text), expected);
+  const [ours, theirs] = await medians(15, [
+    () => timed(() => agent.ok('search_files_content', params), check),
+    () => timed(ripgrep, check),
+  ]);
+  return { job: `search /${query}/${ignore_case ? 'i' : ''}`, ours, theirs, rival: 'ripgrep' };
+}
+
+function search(box) {
+  boostCopy(box);
+  return withServers(box, ['jailbox'], async ([{ agent }]) => {
+    const rows = [];
+    for (const one of SEARCHES) rows.push(await compareSearch(box, agent, one));
+    return rows;
+  });
+}
+
+// PSS splits a shared page among its users, so the peer is charged only half of what it shares with
+// this Node process.
+async function memory(box) {
+  box.plant({ first: 'text' });
+  const contender = (name) => () =>
+    withServers(box, [name], async ([{ pid, agent }]) => {
+      assert.equal(await agent.read(box.path('first')), 'text');
+      const all = [new Proc(pid), ...new Proc(pid).descendants];
+      return all.reduce((sum, it) => sum + parseInt(it.field('Pss', 'smaps_rollup')), 0) / 1024;
+    });
+  const [ours, theirs] = await medians(5, SERVERS.map(contender));
+  return [{ job: 'idle memory (PSS)', ours, theirs, rival: PEER, unit: 'MiB' }];
+}
+
+/** Each resolves to rows of `{job, ours, theirs, rival, unit?}`. */
+export const JOBS = { start, read, list, tree, write, search, memory };

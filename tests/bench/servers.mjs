@@ -1,0 +1,25 @@
+import { fileURLToPath } from 'node:url';
+
+import { WRITE, mcpAgent } from '../e2e/support/mcp.mjs';
+import { StdioClient } from '../e2e/support/stdio_client.mjs';
+
+const PEER = fileURLToPath(
+  new URL('../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js', import.meta.url),
+);
+
+const COMMANDS = {
+  jailbox: (box) => [box.program, ['mcp', box.project, ...WRITE]],
+  peer: (box) => [process.execPath, [PEER, box.project]],
+};
+
+/** Starts `jailbox` or its `peer`, and connects the same bare client to either. */
+export async function startServer(box, name) {
+  const child = box.spawn(...COMMANDS[name](box));
+  const client = new StdioClient(child);
+  await client.initialize();
+  function stop() {
+    child.endInput();
+    return child.exit();
+  }
+  return { pid: child.pid, agent: mcpAgent(client), stop };
+}
