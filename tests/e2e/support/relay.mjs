@@ -112,8 +112,10 @@ export class Relay {
     return [dir, '--uid', this.uid, '--relay', this.url, '--yes'];
   }
 
-  joinedBy(jailbox) {
-    return jailbox.until(() => this.payloads('jailbox:pre_scan_done').length > 0, 'joining');
+  /** Waits until both ends know that the session is active. */
+  async joinedBy(jailbox) {
+    await jailbox.waitFor(/ active \(/);
+    await this.heard('jailbox:pre_scan_done');
   }
 }
 
