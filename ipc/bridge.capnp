@@ -87,5 +87,6 @@ struct FromBridge {
     id @0 :UInt64;        # The bridge's own number, never the agent's.
     tool @1 :Data;        # As the agent named it.
     action @2 :Action;
+    meantToChange @3 :Bool;  # Of a malformed call, so that it is logged as a write.
   }
 }

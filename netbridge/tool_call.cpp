@@ -100,6 +100,7 @@ void ToolCall::fill(size_t step, ipc::FromBridge::Call::Builder call) {
     }
   } else {
     action.setMalformed(ipc::bytes(fault_));
+    call.setMeantToChange(tool_ != nullptr && tool_->effect != Effect::Reads);
   }
   kind_ = action.which();
 }

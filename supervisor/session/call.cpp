@@ -17,9 +17,11 @@ std::string clipped(capnp::Data::Reader text, size_t maxBytes = policy::Relative
 }
 
 // The log's operation, and for a change its kind.
-std::pair<Operation, const char*> classify(ipc::Action::Reader action) {
+std::pair<Operation, const char*> classify(ipc::FromBridge::Call::Reader call) {
+  const ipc::Action::Reader action = call.getAction();
   switch (action.which()) {
     case ipc::Action::MALFORMED:
+      return {call.getMeantToChange() ? Operation::WRITE : Operation::READ, ""};
     case ipc::Action::READ:
     case ipc::Action::STAT:
     case ipc::Action::PREVIEW:
@@ -64,7 +66,7 @@ Call::Call(ipc::Frame frame)
     : request(std::move(frame)),
       id(request.as<ipc::FromBridge>().getCall().getId()),
       action(request.as<ipc::FromBridge>().getCall().getAction()) {
-  std::tie(summary.operation, summary.kind) = classify(action);
+  std::tie(summary.operation, summary.kind) = classify(request.as<ipc::FromBridge>().getCall());
   summary.tool = clipped(request.as<ipc::FromBridge>().getCall().getTool(), kMaxToolName);
   summary.path = clipped(action.getPath());
   if (action.isMove()) summary.from = std::exchange(summary.path, clipped(action.getMove()));

@@ -181,8 +181,11 @@ void Dispatcher::commit(Handle call) {
     if (applied && call->action.isEdit()) {
       result->getChanged().setDiff(call->prepared->as<ipc::FromWorker>().getPrepared().getDiff());
     }
+    // After an I/O error the change may have landed all the same, and only the disk can tell.
+    const bool certain = !result->isRefusal() ||
+                         ipc::view(result->getRefusal().getReason()) != name(Reason::IoError);
     conclude(call, *result);
-    ledger_.recordOutcome(applied);
+    if (certain) ledger_.recordOutcome(applied);
     advance();
   });
 }
