@@ -182,8 +182,9 @@ void Dispatcher::commit(Handle call) {
       result->getChanged().setDiff(call->prepared->as<ipc::FromWorker>().getPrepared().getDiff());
     }
     // After an I/O error the change may have landed all the same, and only the disk can tell.
-    const bool certain = !result->isRefusal() ||
-                         ipc::view(result->getRefusal().getReason()) != name(Reason::IoError);
+    const bool certain =
+        !result->isRefusal() ||
+        ipc::view(result->asReader().getRefusal().getReason()) != name(Reason::IoError);
     conclude(call, *result);
     if (certain) ledger_.recordOutcome(applied);
     advance();
