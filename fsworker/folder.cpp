@@ -3,33 +3,56 @@
 #include <dirent.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "fsworker/files.h"
 #include "fsworker/refusals.h"
 
 namespace fsworker {
+namespace {
+
+std::string readRecords(const ipc::Fd& fd) {
+  std::string records;
+  char chunk[1 << 15];
+  while (const size_t size = ipc::check(getdents64(fd.get(), chunk, sizeof chunk), "list")) {
+    records.append(chunk, size);
+  }
+  return records;
+}
+
+// Sorting pointers is much quicker than sorting entries.
+std::vector<const dirent64*> byName(const std::string& records) {
+  std::vector<const dirent64*> sorted;
+  for (size_t at = 0; at < records.size();) {
+    const auto* record = reinterpret_cast<const dirent64*>(records.data() + at);
+    at += record->d_reclen;
+    const std::string_view name = record->d_name;
+    if (name != "." && name != "..") sorted.push_back(record);
+  }
+  std::ranges::sort(sorted, [](const dirent64* left, const dirent64* right) {
+    return std::strcmp(left->d_name, right->d_name) < 0;
+  });
+  return sorted;
+}
+
+}  // namespace
 
 Entry Entry::of(const Workspace& workspace, const Place& place) {
   return {place.path, place.type, workspace.access.standing(place.path)};
 }
 
 std::vector<Entry> readFolder(const Workspace& workspace, const ipc::Fd& fd, const Entry& folder) {
+  const std::string records = readRecords(fd);
+  const std::vector<const dirent64*> sorted = byName(records);
   std::vector<Entry> entries;
-  alignas(dirent64) char records[1 << 15];
-  while (const size_t size = ipc::check(getdents64(fd.get(), records, sizeof records), "list")) {
-    for (size_t at = 0; at < size;) {
-      const auto& record = *reinterpret_cast<const dirent64*>(records + at);
-      at += record.d_reclen;
-      const std::string_view name = record.d_name;
-      if (name == "." || name == "..") continue;
-      policy::RelativePath path = folder.path / name;
-      const policy::Standing standing = workspace.access.standing(path, folder.standing);
-      const ipc::NodeType type =
-          record.d_type == DT_UNKNOWN ? typeAt(fd, record.d_name) : typeOf(DTTOIF(record.d_type));
-      entries.push_back({std::move(path), type, standing});
-    }
+  entries.reserve(sorted.size());
+  for (const dirent64* record : sorted) {
+    policy::RelativePath path = folder.path / record->d_name;
+    const policy::Standing standing = workspace.access.standing(path, folder.standing);
+    const ipc::NodeType type =
+        record->d_type == DT_UNKNOWN ? typeAt(fd, record->d_name) : typeOf(DTTOIF(record->d_type));
+    entries.push_back({std::move(path), type, standing});
   }
-  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.path.text(); });
   return entries;
 }
 

@@ -7,11 +7,19 @@
 
 #include <cstring>
 #include <limits>
+#include <vector>
 
 namespace ipc {
 namespace {
 
 constexpr int kMaxNesting = 16;
+constexpr size_t kSegmentWords = 16 << 10;
+
+std::vector<capnp::word*>& spareSegments() {
+  // Never freed, so that it outlives every message.
+  thread_local auto* spare = new std::vector<capnp::word*>;
+  return *spare;
+}
 
 void visit(capnp::AnyPointer::Reader pointer);
 
@@ -67,6 +75,25 @@ std::optional<Frame> FrameReader::advance(size_t count) {
   }
   body_ = std::make_unique_for_overwrite<capnp::word[]>(wordCount);
   return std::nullopt;
+}
+
+FirstSegment::FirstSegment() {
+  if (spareSegments().empty()) {
+    // Unlike new, calloc leaves the pages untouched until a message needs them.
+    words_ = static_cast<capnp::word*>(calloc(kSegmentWords, sizeof(capnp::word)));
+    if (words_ == nullptr) throw std::bad_alloc();
+  } else {
+    words_ = spareSegments().back();
+    spareSegments().pop_back();
+  }
+}
+
+FirstSegment::~FirstSegment() {
+  spareSegments().push_back(words_);
+}
+
+kj::ArrayPtr<capnp::word> FirstSegment::words() const {
+  return {words_, kSegmentWords};
 }
 
 std::string encodeFrame(capnp::MessageBuilder& message) {

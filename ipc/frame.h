@@ -67,6 +67,20 @@ class FrameReader {
 
 std::string encodeFrame(capnp::MessageBuilder& message);
 
+/// Zeroed memory, borrowed from a pool. A message that fits in it needs no pointers between
+/// segments, which take several times as long to follow.
+class FirstSegment {
+ public:
+  FirstSegment();
+  FirstSegment(const FirstSegment&) = delete;
+  ~FirstSegment();
+
+  kj::ArrayPtr<capnp::word> words() const;
+
+ private:
+  capnp::word* words_;
+};
+
 /// A message being written: `Draft<ToWorker> request; request->setSurvey(); send(request)`.
 template <typename Schema>
 class Draft {
@@ -80,7 +94,9 @@ class Draft {
   std::string encode() { return encodeFrame(message_); }
 
  private:
-  capnp::MallocMessageBuilder message_;
+  FirstSegment segment_;
+  // It zeroes what it used of the segment.
+  capnp::MallocMessageBuilder message_{segment_.words()};
   typename Schema::Builder root_;
 };
 

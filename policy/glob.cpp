@@ -134,18 +134,20 @@ Glob::Glob(std::string_view pattern, Options options) {
     if (!segments.empty() && segments.back().kind == Segment::Kind::AnyFolders) {
       segments.emplace_back("*");
     }
-    if (!segments.empty()) admitLastName(segments.back());
+    if (segments.empty()) {
+      alternatives_.pop_back();
+    } else {
+      ends_.emplace_back(segments.back());
+    }
   }
 }
 
-void Glob::admitLastName(const Segment& segment) {
+Glob::Ends::Ends(const Segment& segment) {
   const std::string_view text = segment.text;
-  if (text.empty() || (segment.kind == Segment::Kind::Wildcard && !isLiteral(text.substr(0, 1)))) {
-    firstBytes_.set();
-  } else if (segment.kind == Segment::Kind::Suffix) {
-    lastBytes_.set(static_cast<unsigned char>(text.back()));
-  } else {
-    firstBytes_.set(static_cast<unsigned char>(text.front()));
+  if (text.empty()) return;
+  if (segment.kind != Segment::Kind::Suffix && isLiteral(text.substr(0, 1))) first = text.front();
+  if (segment.kind == Segment::Kind::Suffix || segment.kind == Segment::Kind::Literal) {
+    last = text.back();
   }
 }
 
@@ -173,15 +175,14 @@ bool Glob::match(std::span<const Segment> segments, std::string_view path) {
 
 bool Glob::matches(std::string_view path) const {
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  // A walk tries every entry against every hidden name, and this settles nearly all of them.
-  if (!name.empty() && !firstBytes_[static_cast<unsigned char>(name.front())] &&
-      !lastBytes_[static_cast<unsigned char>(name.back())]) {
-    return false;
+  if (name.empty()) return false;
+  for (size_t i = 0; i < ends_.size(); ++i) {
+    // A walk tries every entry against every hidden name, and these settle nearly all of them.
+    const auto [first, last] = ends_[i];
+    if ((last != 0 && last != name.back()) || (first != 0 && first != name.front())) continue;
+    if (alternatives_[i].back().matches(name) && match(alternatives_[i], path)) return true;
   }
-  return std::ranges::any_of(alternatives_, [&](const auto& segments) {
-    // Most paths fail on their last name, so try that first.
-    return !segments.empty() && segments.back().matches(name) && match(segments, path);
-  });
+  return false;
 }
 
 bool Glob::mayMatchInside(std::string_view folder) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,12 +42,15 @@ class Glob {
 
   static bool match(std::span<const Segment> segments, std::string_view path);
 
-  void admitLastName(const Segment& segment);
+  /// The bytes that an alternative's last name must begin and end with, or 0 where any will do.
+  struct Ends {
+    explicit Ends(const Segment& segment);
+    char first = 0;
+    char last = 0;
+  };
 
   std::vector<std::vector<Segment>> alternatives_;
-  /// A last name can match only if it begins with one of the first or ends with one of the second.
-  std::bitset<256> firstBytes_;
-  std::bitset<256> lastBytes_;
+  std::vector<Ends> ends_;
 };
 
 /// Splits at the commas that stand outside braces, and drops the spaces around each piece.

@@ -76,6 +76,7 @@ std::string foldCase(std::string_view path) {
   constexpr std::pair<std::string_view, char> kLookalikes[] = {{"\u017F", 's'}, {"\u212A", 'k'}};
   std::string folded(path);
   for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
+  if (std::ranges::all_of(folded, isascii)) return folded;
   for (const auto& [letter, ascii] : kLookalikes) {
     for (size_t at = 0; (at = folded.find(letter, at)) != std::string::npos;) {
       folded.replace(at, letter.size(), 1, ascii);
