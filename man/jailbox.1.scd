@@ -70,7 +70,8 @@ that is ambiguous, it lists them. *--json* prints the report as JSON.
 
 *--exclude* _GLOB_
 	Hide what matches, in any letter case. A pattern without a slash matches at
-	any depth.
+	any depth. A path that exists also hides the place that it really names:
+	through a link, or from the current folder.
 
 *--allow* _GLOB_
 	Show what matches although it is hidden. A plain path means that one file. A
@@ -80,7 +81,7 @@ that is ambiguous, it lists them. *--json* prints the report as JSON.
 
 These three may be repeated, and take lists with commas. In a glob, *\** and *?*
 and *[a-z]* match within a name, *\*\** matches any number of folders, *{a,b}*
-gives alternatives and *\\* escapes. Quote globs, to keep the shell from
+gives alternatives and *\\* escapes, also a comma. Quote globs, to keep the shell from
 expanding them.
 
 ## Limits

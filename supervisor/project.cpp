@@ -67,6 +67,25 @@ void refuseOwnPlaces(const Project& project) {
   }
 }
 
+// A path may be spelled from the current folder, as a shell completes it, or lead through a link.
+void excludeWhatWasMeant(const Project& project, const std::string& glob,
+                         policy::AccessRules& rules) {
+  const fs::path asGiven = (project.root / fs::path(glob).relative_path() / "").lexically_normal();
+  for (const fs::path& candidate : {asGiven.parent_path(), fs::path(glob)}) {
+    std::error_code missing;
+    const fs::path real = fs::canonical(candidate, missing);
+    if (missing || real == project.root || !holds(project.root, real) || real / "" == asGiven)
+      continue;
+    std::string escaped = "./";
+    const std::string below = real.lexically_relative(project.root);
+    for (const char c : below) {
+      if (std::string_view("*?[{}\\").find(c) != std::string_view::npos) escaped += '\\';
+      escaped += c;
+    }
+    if (std::ranges::count(rules.exclude, escaped) == 0) rules.exclude.push_back(escaped);
+  }
+}
+
 }  // namespace
 
 Project Project::open(const std::string& dir) {
@@ -99,6 +118,8 @@ policy::AccessRules Project::localise(policy::AccessRules rules) const {
       }
     }
   }
+  for (const std::string& glob : std::vector(rules.exclude))
+    excludeWhatWasMeant(*this, glob, rules);
   return rules;
 }
 

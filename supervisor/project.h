@@ -19,7 +19,8 @@ struct Project {
   /// Throws, saying why, unless `dir` is a folder that is safe to serve.
   static Project open(const std::string& dir);
 
-  /// Respells the globs that were given as absolute paths, which would otherwise match nothing.
+  /// Respells the globs that were given as absolute paths, which would otherwise match nothing, and
+  /// adds to the exclusions the real place of each that names an existing path.
   policy::AccessRules localise(policy::AccessRules rules) const;
 
   bool contains(const std::filesystem::path& path) const;

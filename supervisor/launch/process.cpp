@@ -49,6 +49,8 @@ class Preparation {
 
   // bwrap's --new-session comes too late to keep Ctrl-C from killing bwrap itself.
   static bool detach() {
+    // At shutdown every process is signalled, and the auditor must stay to close the log.
+    for (const int number : {SIGHUP, SIGINT, SIGTERM}) signal(number, SIG_IGN);
     sigset_t none;
     sigemptyset(&none);
     return setsid() >= 0 && sigprocmask(SIG_SETMASK, &none, nullptr) == 0 && chdir("/") == 0;

@@ -46,6 +46,8 @@ struct Call {
   policy::RelativePath destination;
   std::optional<ipc::Frame> prepared;
   bool cancelled = false;
+  /// Its intent is logged, so it may have landed.
+  bool committing = false;
 };
 
 }  // namespace supervisor

@@ -82,10 +82,14 @@ void Dispatcher::setState(State state) {
 
 void Dispatcher::abandon() {
   worker_.cancel();
-  const bool committing = worker_.turn() == Turn::WorkerCommitting;
+  const bool committing = !calls_.empty() && calls_.front().committing;
   for (auto next = std::next(calls_.begin(), committing ? 1 : 0); next != calls_.end();) {
     const auto call = next++;
     attempt(call, [&] { requireWanted(*call, State::Aborted); });
+  }
+  if (committing && !worker_.busy()) {
+    ledger_.leaveOpen(calls_.front());
+    calls_.clear();
   }
 }
 
@@ -175,6 +179,7 @@ void Dispatcher::commit(Handle call) {
     request->getCommit().setTempName(ipc::bytes(tempName));
   }
   ledger_.recordIntent(*call, request->getCommit());
+  call->committing = true;
   worker_.ask(request, Turn::WorkerCommitting, [this, call](const ipc::Frame& reply) {
     ipc::Draft<ipc::Result> result(reply.as<ipc::FromWorker>().getResult());
     const bool applied = result->isChanged();

@@ -104,6 +104,19 @@ void Ledger::recordIntent(const Call& call, ipc::Change::Reader change) {
   if (syncFailure) std::rethrow_exception(syncFailure);
 }
 
+void Ledger::leaveOpen(const Call& call) {
+  const std::string message =
+      fmt::format("The change to {} may or may not have landed: look at it", call.summary.path);
+  console_.warn(message);
+  ipc::Draft<ipc::ToBridge> reply;
+  auto answer = reply->initAnswer();
+  answer.setId(call.id);
+  auto refusal = answer.initResult().initRefusal();
+  refusal.setReason(ipc::bytes(name(Reason::IoError)));
+  refusal.setMessage(ipc::bytes(message));
+  bridge_.send(reply);
+}
+
 void Ledger::recordOutcome(bool applied) {
   journal_->recordOutcome(applied);
 }

@@ -30,6 +30,9 @@ class Ledger {
   void recordIntent(const Call& call, ipc::Change::Reader change);
   void recordOutcome(bool applied);
 
+  /// For a commit that the worker did not survive: the log ends on its intent, and claims no more.
+  void leaveOpen(const Call& call);
+
   void open(const SessionFolder& folder) { folder_ = &folder; }
 
  private:

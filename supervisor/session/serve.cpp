@@ -21,7 +21,7 @@ ExitStatus serve(Settings settings) {
   std::optional<ProjectNotes> notes;
   std::optional<ClientStreams> client;
   if (relay) {
-    std::ranges::copy(notes.emplace(project.root).grants(), std::back_inserter(grants));
+    std::ranges::copy(notes.emplace(project).grants(), std::back_inserter(grants));
   } else {
     client.emplace();
   }

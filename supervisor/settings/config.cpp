@@ -114,7 +114,14 @@ std::vector<std::string> applyFile(const toml::table& file, std::string_view wor
 
 std::string readConfig(const std::string& file) {
   const ipc::Fd fd(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!fd && errno == ENOENT) return "";
+  if (!fd && errno == ENOENT) {
+    // Exclusions that vanish with the target of a link must not go unnoticed.
+    for (std::filesystem::path path = file; !exists(path); path = path.parent_path()) {
+      if (is_symlink(path))
+        throw std::runtime_error(path.native() + " is a link that leads nowhere");
+    }
+    return "";
+  }
   std::string text = ipc::readAll(ipc::check(fd.get(), file), kMaxConfigSize + 1, file);
   if (text.size() > kMaxConfigSize) throw std::runtime_error(file + " is larger than 1 MiB");
   return text;

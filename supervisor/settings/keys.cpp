@@ -32,10 +32,24 @@ Values globs(const Values& values) {
   for (const std::string& list : values) {
     for (std::string& glob : policy::splitGlobList(list)) {
       checkGlob(glob);
+      if (glob.starts_with('!') || std::ranges::count(glob, '{') != std::ranges::count(glob, '}')) {
+        throw std::invalid_argument(fmt::format(
+            "\"{}\" starts with ! or has an unmatched brace; hide paths with --exclude, and "
+            "write ? for such a character in a name",
+            glob));
+      }
       all.push_back(std::move(glob));
     }
   }
   return all;
+}
+
+// One that hides nothing, as from an unset shell variable, must not pass for protection.
+Values exclusions(const Values& values) {
+  for (const std::string& list : values) {
+    if (policy::splitGlobList(list).empty()) throw std::invalid_argument("the glob is empty");
+  }
+  return globs(values);
 }
 
 std::string uid(std::string_view text) {
@@ -68,7 +82,10 @@ constexpr Key kKeys[] = {
      Key::NotInConfig},
     {{"write", "", "Let the agent change files too"},
      Key::Switch,
-     [](Settings& s, const Values& v) { s.access.writable = on(v); }},
+     [](Settings& s, const Values& v) {
+       s.access.writable = on(v);
+       s.readonly = false;
+     }},
     {{"readonly", "", "Refuse all changes, even with --write"},
      Key::Switch,
      [](Settings& s, const Values& v) { s.readonly = on(v); }},
@@ -85,7 +102,7 @@ constexpr Key kKeys[] = {
     {{"exclude", "GLOB", "Hide these paths too"},
      Key::List,
      [](Settings& s, const Values& v) {
-       std::ranges::copy(globs(v), std::back_inserter(s.access.exclude));
+       std::ranges::copy(exclusions(v), std::back_inserter(s.access.exclude));
      }},
     {{"allow", "GLOB", "Show these secret files after all"},
      Key::List,

@@ -14,10 +14,15 @@
 
 namespace supervisor {
 
-ProjectNotes::ProjectNotes(const std::filesystem::path& project)
-    : path_(project / ".j41"), made_(mkdir(path_.c_str(), 0777) == 0) {
+ProjectNotes::ProjectNotes(const Project& project)
+    : path_(project.root / ".j41"), made_(mkdir(path_.c_str(), 0777) == 0) {
   if (made_ || errno == EEXIST) {
     folder_ = ipc::Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  }
+  if (folder_ && made_ && geteuid() == 0 && project.owner.user != 0) {
+    // The folder is the owner's. Root, soon without its capabilities, writes there as its group.
+    ipc::check(fchown(folder_.get(), project.owner.user, getegid()), path_.native());
+    ipc::check(fchmod(folder_.get(), 0775), path_.native());
   }
   if (folder_) return;
   showWarning(fmt::format("the log will not be copied to {}: {}", path_.native(),

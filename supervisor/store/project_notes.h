@@ -5,6 +5,7 @@
 
 #include "ipc/fd.h"
 #include "policy/confine/confine.h"
+#include "supervisor/project.h"
 
 namespace supervisor {
 
@@ -12,7 +13,7 @@ namespace supervisor {
 class ProjectNotes {
  public:
   /// Warns, and keeps nothing, if `.j41` cannot be made or is not a real folder.
-  explicit ProjectNotes(const std::filesystem::path& project);
+  explicit ProjectNotes(const Project& project);
   ProjectNotes(const ProjectNotes&) = delete;
 
   /// Takes away a folder that it made and never used.

@@ -82,3 +82,20 @@ test('--write --standard lets the same changes land', async (t) => {
     assert.notDeepEqual(snapshot(box.project), before);
   }
 });
+
+for (const glob of ['', ' , ', '!docs', '*.{h,md']) {
+  test(`--exclude "${glob}", which would hide nothing, stops the start`, async (t) => {
+    const { status, stderr } = await scratch(t, FILES).run(['mcp', '.', '--exclude', glob]);
+    assert.equal(status, 2);
+    assert.match(stderr, /--exclude: .*(empty|unmatched brace)/);
+  });
+}
+
+for (const spelling of ['proj/docs/a.md', 'papers/a.md', 'papers']) {
+  test(`--exclude ${spelling} hides the place that it names`, async (t) => {
+    const box = scratch(t, { ...FILES, papers: link('docs') });
+    const { agent } = await serveMcp(box, ['--exclude', spelling], { cwd: box.root });
+    assert.equal(await agent.read('src/a.h'), 'text');
+    await agent.refused('read_file', { path: 'docs/a.md' }, /does not exist/);
+  });
+}

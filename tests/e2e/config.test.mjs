@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { link } from './support/files.mjs';
 import { assertFields, onlySession } from './support/log.mjs';
-import { serveMcp } from './support/mcp.mjs';
+import { WRITE, serveMcp } from './support/mcp.mjs';
 import { Relay } from './support/relay.mjs';
 import { scratch } from './support/scratch.mjs';
 
@@ -69,6 +70,21 @@ test('a flag beats the environment, which beats the file', async (t) => {
     [1, 1, 0],
   );
 });
+
+test('--write beats a readonly in the file', async (t) => {
+  const box = scratch(t);
+  box.configure('[defaults]\nreadonly = true\n');
+  assert.equal((await settingsOf(box, WRITE)).permissions.write, true);
+});
+
+for (const name of ['jailbox', 'jailbox/config.toml']) {
+  test(`a dangling link at ${name} stops the start`, async (t) => {
+    const box = scratch(t, { [`../config/${name}`]: link('/nowhere') });
+    const { status, stderr } = await box.run(['mcp', '.']);
+    assert.equal(status, 1);
+    assert.match(stderr, /is a link that leads nowhere/);
+  });
+}
 
 test('an empty scope allows nothing', async (t) => {
   const box = scratch(t, { a: '1' });

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { onlySession, verifiedSession } from './support/log.mjs';
-import { serveMcp } from './support/mcp.mjs';
+import { WRITE, serveMcp } from './support/mcp.mjs';
 import { HELPERS, Proc, helpersOf } from './support/proc.mjs';
 import { serveRelay } from './support/relay.mjs';
 import { scratch } from './support/scratch.mjs';
@@ -55,3 +56,31 @@ for (const [transport, serve] of Object.entries({ mcp: serveMcp, relay: serveRel
     await assertUnproven(box);
   });
 }
+
+test('a change whose worker dies in the commit is not logged as refused', async (t) => {
+  const box = scratch(t, { a: '1' });
+  const { jailbox, agent } = await serveMcp(box, WRITE);
+  await agent.read('a');
+  const session = onlySession(box);
+  await until(() => session.record.count === session.lines.length);
+  // The stopped auditor holds the change between its undo data and its commit.
+  const helpers = helpersOf(jailbox);
+  process.kill(helpers['jailbox-auditor'].pid, 'SIGSTOP');
+  const answer = agent.refused('write_file', { path: 'a', content: '2' }, /may or may not/);
+  await until(() => fs.existsSync(`${session.folder}/changes`));
+  process.kill(helpers['jailbox-fsworker'].pid, 'SIGKILL');
+  process.kill(helpers['jailbox-auditor'].pid, 'SIGCONT');
+  await answer;
+  await jailbox.exit();
+  await verifiedSession(box, 'aborted');
+  assert.deepEqual([session.entriesOf('write_intent').length, session.entriesOf('write')], [1, []]);
+});
+
+test('a shutdown, which signals every process, still closes the log', async (t) => {
+  const box = scratch(t, { a: '1' });
+  const { jailbox, agent } = await serveRelay(box);
+  await agent.read('a');
+  for (const { pid } of [...new Proc(jailbox.pid).descendants, jailbox]) process.kill(pid);
+  assert.equal((await jailbox.exit()).status, 4);
+  await verifiedSession(box, 'aborted');
+});

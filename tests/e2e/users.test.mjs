@@ -27,6 +27,7 @@ async function assertServes(box, serve) {
     assertFields(fs.statSync(box.path(name)), { uid, gid });
   }
   assert.equal(box.exists('.j41/audit.log'), serve === serveRelay);
+  if (serve === serveRelay) assert.equal(fs.statSync(box.path('.j41')).uid, uid);
 }
 
 for (const [transport, serve] of Object.entries({ mcp: serveMcp, relay: serveRelay })) {
