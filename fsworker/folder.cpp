@@ -20,18 +20,31 @@ std::string readRecords(const ipc::Fd& fd) {
   return records;
 }
 
-// Sorting pointers is much quicker than sorting entries.
-std::vector<const dirent64*> byName(const std::string& records) {
-  std::vector<const dirent64*> sorted;
+/// Quick to sort: it is small, and its first bytes mostly decide.
+struct Name {
+  explicit Name(const dirent64* entry) : record(entry) {
+    std::memcpy(&leading, entry->d_name, strnlen(entry->d_name, sizeof leading));
+    leading = be64toh(leading);
+  }
+
+  bool operator<(const Name& other) const {
+    return leading != other.leading ? leading < other.leading
+                                    : std::strcmp(record->d_name, other.record->d_name) < 0;
+  }
+
+  uint64_t leading = 0;
+  const dirent64* record;
+};
+
+std::vector<Name> byName(const std::string& records) {
+  std::vector<Name> sorted;
   for (size_t at = 0; at < records.size();) {
     const auto* record = reinterpret_cast<const dirent64*>(records.data() + at);
     at += record->d_reclen;
     const std::string_view name = record->d_name;
-    if (name != "." && name != "..") sorted.push_back(record);
+    if (name != "." && name != "..") sorted.emplace_back(record);
   }
-  std::ranges::sort(sorted, [](const dirent64* left, const dirent64* right) {
-    return std::strcmp(left->d_name, right->d_name) < 0;
-  });
+  std::sort(sorted.begin(), sorted.end());
   return sorted;
 }
 
@@ -43,10 +56,10 @@ Entry Entry::of(const Workspace& workspace, const Place& place) {
 
 std::vector<Entry> readFolder(const Workspace& workspace, const ipc::Fd& fd, const Entry& folder) {
   const std::string records = readRecords(fd);
-  const std::vector<const dirent64*> sorted = byName(records);
+  const std::vector<Name> sorted = byName(records);
   std::vector<Entry> entries;
   entries.reserve(sorted.size());
-  for (const dirent64* record : sorted) {
+  for (const auto& [leading, record] : sorted) {
     policy::RelativePath path = folder.path / record->d_name;
     const policy::Standing standing = workspace.access.standing(path, folder.standing);
     const ipc::NodeType type =

@@ -16,6 +16,8 @@ constexpr size_t kMaxPatternLength = 4096;
 constexpr size_t kMaxAlternatives = 256;
 // Each brace costs a pass over the pattern, once for every alternative.
 constexpr int kMaxBraces = 32;
+// No name holds it.
+constexpr char kUnknown = '/';
 constexpr size_t kNowhere = std::string_view::npos;
 
 // The first `wanted` that is neither escaped nor inside braces.
@@ -107,7 +109,7 @@ bool Glob::Segment::matches(std::string_view name) const {
   return true;
 }
 
-Glob::Glob(std::string_view pattern, Options options) {
+void Glob::add(std::string_view pattern, Options options) {
   if (pattern.size() > kMaxPatternLength || pattern.find('\0') != kNowhere) {
     throw Refused(Reason::BadRequest,
                   fmt::format("A glob may have {} bytes, and no NUL", kMaxPatternLength));
@@ -137,18 +139,17 @@ Glob::Glob(std::string_view pattern, Options options) {
     if (segments.empty()) {
       alternatives_.pop_back();
     } else {
-      ends_.emplace_back(segments.back());
+      index(segments.back());
     }
   }
 }
 
-Glob::Ends::Ends(const Segment& segment) {
-  const std::string_view text = segment.text;
-  if (text.empty()) return;
-  if (segment.kind != Segment::Kind::Suffix && isLiteral(text.substr(0, 1))) first = text.front();
-  if (segment.kind == Segment::Kind::Suffix || segment.kind == Segment::Kind::Literal) {
-    last = text.back();
-  }
+void Glob::index(const Segment& lastName) {
+  const std::string_view text = lastName.text;
+  const bool byLast = !text.empty() && lastName.kind == Segment::Kind::Suffix;
+  const bool byFirst = !text.empty() && !byLast && isLiteral(text.substr(0, 1));
+  firstBytes_ += byFirst ? text.front() : '\0';
+  lastBytes_ += byFirst ? '\0' : byLast ? text.back() : kUnknown;
 }
 
 // Only the latest `**` is ever widened, which keeps the work quadratic at worst.
@@ -176,13 +177,14 @@ bool Glob::match(std::span<const Segment> segments, std::string_view path) {
 bool Glob::matches(std::string_view path) const {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   if (name.empty()) return false;
-  for (size_t i = 0; i < ends_.size(); ++i) {
-    // A walk tries every entry against every hidden name, and these settle nearly all of them.
-    const auto [first, last] = ends_[i];
-    if ((last != 0 && last != name.back()) || (first != 0 && first != name.front())) continue;
-    if (alternatives_[i].back().matches(name) && match(alternatives_[i], path)) return true;
-  }
-  return false;
+  const auto anyUnder = [&](std::string_view bytes, char byte) {
+    for (size_t i = bytes.find(byte); i != kNowhere; i = bytes.find(byte, i + 1)) {
+      if (alternatives_[i].back().matches(name) && match(alternatives_[i], path)) return true;
+    }
+    return false;
+  };
+  return anyUnder(firstBytes_, name.front()) || anyUnder(lastBytes_, name.back()) ||
+         anyUnder(lastBytes_, kUnknown);
 }
 
 bool Glob::mayMatchInside(std::string_view folder) const {

@@ -19,7 +19,10 @@ class Glob {
   };
 
   /// Throws Refused if the pattern is too long, or has too many braces or alternatives.
-  Glob(std::string_view pattern, Options options);
+  Glob(std::string_view pattern, Options options) { add(pattern, options); }
+
+  /// From now on, it also matches what this pattern does.
+  void add(std::string_view pattern, Options options);
 
   bool matches(std::string_view path) const;
 
@@ -42,15 +45,14 @@ class Glob {
 
   static bool match(std::span<const Segment> segments, std::string_view path);
 
-  /// The bytes that an alternative's last name must begin and end with, or 0 where any will do.
-  struct Ends {
-    explicit Ends(const Segment& segment);
-    char first = 0;
-    char last = 0;
-  };
+  void index(const Segment& lastName);
 
   std::vector<std::vector<Segment>> alternatives_;
-  std::vector<Ends> ends_;
+  /// For each alternative, the byte that its last name begins with, or else the one that it ends
+  /// with, or else kUnknown among the last. A walk tries every entry against every hidden name, and
+  /// a search of these settles nearly all of them.
+  std::string firstBytes_;
+  std::string lastBytes_;
 };
 
 /// Splits at the commas that stand outside braces, and drops the spaces around each piece.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 #include "policy/glob.h"
 #include "policy/text.h"
@@ -39,21 +38,11 @@ constexpr std::string_view kPublicNames[] = {
     "{example,sample,template}.env",
 };
 
-class NameList {
- public:
-  explicit NameList(std::span<const std::string_view> patterns) {
-    for (const std::string_view pattern : patterns) {
-      globs_.emplace_back("**/" + std::string(pattern), Glob::Options{});
-    }
-  }
-
-  bool matches(std::string_view path) const {
-    return std::ranges::any_of(globs_, [&](const Glob& glob) { return glob.matches(path); });
-  }
-
- private:
-  std::vector<Glob> globs_;
-};
+Glob atAnyDepth(std::span<const std::string_view> patterns) {
+  Glob names("", {});
+  for (const std::string_view pattern : patterns) names.add("**/" + std::string(pattern), {});
+  return names;
+}
 
 // Case-insensitive file systems can pass over invisible characters when they compare names. A name
 // that has no others keeps one, so that it is still a name.
@@ -76,7 +65,7 @@ std::string foldCase(std::string_view path) {
   constexpr std::pair<std::string_view, char> kLookalikes[] = {{"\u017F", 's'}, {"\u212A", 'k'}};
   std::string folded(path);
   for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
-  if (std::ranges::all_of(folded, isascii)) return folded;
+  if (std::ranges::all_of(path, [](char c) { return (c & 0x80) == 0; })) return folded;
   for (const auto& [letter, ascii] : kLookalikes) {
     for (size_t at = 0; (at = folded.find(letter, at)) != std::string::npos;) {
       folded.replace(at, letter.size(), 1, ascii);
@@ -92,8 +81,8 @@ bool isReservedName(std::string_view foldedPath) {
 }
 
 bool isSecretName(std::string_view foldedPath) {
-  static const NameList secret(kSecretNames);
-  static const NameList shared(kPublicNames);
+  static const Glob secret = atAnyDepth(kSecretNames);
+  static const Glob shared = atAnyDepth(kPublicNames);
   return secret.matches(foldedPath) && !shared.matches(foldedPath);
 }
 
