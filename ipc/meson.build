@@ -1,11 +1,11 @@
-schema_names = ['action', 'auditor', 'bridge', 'journal', 'worker']
+schema_names = ['action', 'auditor', 'bridge', 'control', 'journal', 'worker']
 schema_sources = []
 schema_headers = []
 foreach name : schema_names
   generated = custom_target(
     input: name + '.capnp',
     output: [name + '.capnp.h', name + '.capnp.c++'],
-    depend_files: ['action.capnp', 'worker.capnp'],
+    depend_files: ['action.capnp', 'auditor.capnp', 'worker.capnp'],
     command: [
       find_program('capnp'),
       'compile',

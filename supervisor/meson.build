@@ -8,43 +8,20 @@ supervisor_needs = [
   dependency('tomlplusplus', include_type: 'system'),
 ]
 
+supervisor_sources = files('command_line.cpp', 'diagnostics.cpp', 'project.cpp')
+subdir('commands')
+subdir('console')
+subdir('launch')
+subdir('resume')
+subdir('session')
+subdir('settings')
+subdir('store')
+subdir('undo')
+
 supervisor = declare_dependency(
   link_with: static_library(
     'supervisor',
-    'command_line.cpp',
-    'commands/auditor.cpp',
-    'commands/connect.cpp',
-    'commands/mcp.cpp',
-    'console/banner.cpp',
-    'console/console.cpp',
-    'console/feed.cpp',
-    'diagnostics.cpp',
-    'launch/child.cpp',
-    'launch/children.cpp',
-    'launch/client_streams.cpp',
-    'launch/process.cpp',
-    'launch/programs.cpp',
-    'launch/sandbox.cpp',
-    'project.cpp',
-    'session/audit_trail.cpp',
-    'session/call.cpp',
-    'session/crew.cpp',
-    'session/dispatcher.cpp',
-    'session/entries.cpp',
-    'session/ledger.cpp',
-    'session/lifecycle.cpp',
-    'session/permits.cpp',
-    'session/serve.cpp',
-    'session/session.cpp',
-    'session/signals.cpp',
-    'session/worker_link.cpp',
-    'settings/config.cpp',
-    'settings/keys.cpp',
-    'settings/settings.cpp',
-    'store/files.cpp',
-    'store/journal.cpp',
-    'store/project_notes.cpp',
-    'store/session_folder.cpp',
+    supervisor_sources,
     cpp_args: '-DJAILBOX_HELPERS_FROM_BIN="@0@"'.format('..' / helper_dir),
     dependencies: supervisor_needs,
   ),

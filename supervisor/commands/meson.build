@@ -1,0 +1,5 @@
+supervisor_sources += files(
+  'auditor.cpp',
+  'connect.cpp',
+  'mcp.cpp',
+)

@@ -1,0 +1,5 @@
+supervisor_sources += files(
+  'banner.cpp',
+  'console.cpp',
+  'feed.cpp',
+)

@@ -1,0 +1,2 @@
+supervisor_sources += files(
+)

@@ -1,0 +1,5 @@
+supervisor_sources += files(
+  'config.cpp',
+  'keys.cpp',
+  'settings.cpp',
+)

@@ -1,0 +1,6 @@
+supervisor_sources += files(
+  'files.cpp',
+  'journal.cpp',
+  'project_notes.cpp',
+  'session_folder.cpp',
+)
