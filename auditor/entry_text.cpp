@@ -55,8 +55,15 @@ std::string_view operationName(Entry::Operation operation) {
   throw std::runtime_error("a call has an unknown operation");
 }
 
+void addLimits(Json& line, Entry::Limits::Reader limits) {
+  line["limits"] = {{"reads", limits.getReads()},
+                    {"writes", limits.getWrites()},
+                    {"durationSeconds", limits.getDurationSeconds()},
+                    {"fileSizeBytes", limits.getFileSizeBytes()},
+                    {"writtenBytes", limits.getWrittenBytes()}};
+}
+
 void addStart(Json& line, Entry::Start::Reader start, const PublicKey& key) {
-  const auto limits = start.getLimits();
   line["operation"] = kStart;
   line["format"] = kLogFormat;
   line["session"] = text(start.getSession());
@@ -67,12 +74,9 @@ void addStart(Json& line, Entry::Start::Reader start, const PublicKey& key) {
   line["scope"] = texts(start.getScope());
   line["exclude"] = texts(start.getExclude());
   line["allow"] = texts(start.getAllow());
-  line["limits"] = {{"reads", limits.getReads()},
-                    {"writes", limits.getWrites()},
-                    {"durationSeconds", limits.getDurationSeconds()},
-                    {"fileSizeBytes", limits.getFileSizeBytes()},
-                    {"writtenBytes", limits.getWrittenBytes()}};
+  addLimits(line, start.getLimits());
   line["walls"] = texts(start.getWalls());
+  addText(line, "undoes", start.getUndoes());
 }
 
 void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
@@ -86,6 +90,7 @@ void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
   line["approved"] = call.getApproved();
   line["blocked"] = call.getBlockReason().size() > 0;
   addText(line, "blockReason", call.getBlockReason());
+  addText(line, "delivery", call.getDelivery());
 }
 
 void addIntent(Json& line, Entry::Intent::Reader intent) {
@@ -107,6 +112,7 @@ void addState(Json& line, Entry::State::Reader state) {
   addText(line, "from", state.getFrom());
   addText(line, "to", state.getTo());
   addText(line, "reason", state.getReason());
+  if (state.hasLimits()) addLimits(line, state.getLimits());
 }
 
 void addEnd(Json& line, Entry::End::Reader end) {

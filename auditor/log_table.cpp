@@ -59,6 +59,7 @@ std::string header(const Json& start) {
   const bool writable = member(member(start, "permissions"), "write") == true;
   const std::pair<std::string_view, std::string> facts[] = {
       {"Session", withReason(textOf(start, "session"), textOf(start, "transport"))},
+      {"Undoes", textOf(start, "undoes")},
       {"Access", withReason(writable ? "read and write" : "read only", textOf(start, "mode"))},
       {"Scope", listOf(start, "scope")},
       {"Exclude", listOf(start, "exclude")},
@@ -93,6 +94,9 @@ std::string_view outcome(const Json& entry, std::string_view operation) {
 
 std::string subject(const Json& entry, std::string_view operation) {
   const std::string from = textOf(entry, "from");
+  if (operation == "state" && entry.contains("limits")) {
+    return "limits extended to " + describeLimits(member(entry, "limits"));
+  }
   if (operation == "state") {
     return withReason(from + " -> " + textOf(entry, "to"), textOf(entry, "reason"));
   }

@@ -53,6 +53,7 @@ struct LogEntry {
     allow @6 :List(Data);
     limits @7 :Limits;
     walls @8 :List(Data);
+    undoes @9 :Data;      # In the log of an undo: the ID of the session that it undoes.
   }
 
   struct Limits {
@@ -80,6 +81,7 @@ struct LogEntry {
     sizeBytes @6 :UInt64;  # Written to the log only beside a contentHash.
     approved @7 :Bool;
     blockReason @8 :Data;  # The entry is `blocked` if this is given.
+    delivery @9 :Data;    # Of a change: the hash by which a call that comes twice is known.
   }
 
   struct Intent {
@@ -100,6 +102,7 @@ struct LogEntry {
     from @0 :Data;
     to @1 :Data;
     reason @2 :Data;
+    limits @3 :Limits;    # Only if the buyer extended them; then `from` and `to` are the same.
   }
 
   struct End {

@@ -64,6 +64,7 @@ the exact name.
 	(*read* and *write*, as booleans), the glob lists *scope*, *exclude* and
 	*allow*, *limits* (*reads*, *writes*, *durationSeconds*, *fileSizeBytes*
 	and *writtenBytes*; 0 is none), and *walls*, the names of those that were up.
+	The log of a *jailbox undo* also has *undoes*, the ID of the session undone.
 
 *read*, *list_dir*, *search*, *write*
 	A call. It has *tool*, as the agent named it; *path*, resolved and relative
@@ -71,7 +72,9 @@ the exact name.
 	*contentHash* and *sizeBytes* of a file that was read or written;
 	*approved*, true only where the buyer approved; and *blocked*, with
 	*blockReason* if true. A *write* also has *kind* (write, move, delete or
-	mkdir) and, for a move, *from*.
+	mkdir) and, for a move, *from*. One that came through a relay has *delivery*,
+	a hash of the call's ID and arguments, by which a call that is delivered
+	twice is known.
 
 *write_intent*
 	Precedes each change, with the members of the *write* that is to follow. For
@@ -84,7 +87,8 @@ the exact name.
 	*files* and *hidden*.
 
 *state*
-	A change of the session's state: *from*, *to* and *reason*.
+	A change of the session's state: *from*, *to* and *reason*. When the buyer
+	extends the limits, *from* and *to* are the same, and *limits* has the new ones.
 
 *session_resume*
 	Carries a new *publicKey*, which signs this entry and those after it.
