@@ -23,6 +23,9 @@ struct Options {
 /// The confined child that writes a session's log.
 ExitStatus record();
 
+/// The confined child that verifies a log which is to be resumed, and reports what it says.
+ExitStatus recall();
+
 ExitStatus verify(const Options& options);
 
 ExitStatus showLog(const Options& options);

@@ -46,6 +46,11 @@ std::string textOf(const Json& object, const char* name) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
+uint64_t numberOf(const Json& object, const char* name) {
+  const Json& value = member(object, name);
+  return value.is_number_unsigned() ? value.get<uint64_t>() : 0;
+}
+
 std::string toAscii(const Json& value) {
   return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ const Json& member(const Json& object, const char* name);
 
 /// Empty unless the member is a string.
 std::string textOf(const Json& object, const char* name);
+
+/// 0 unless the member is a whole number.
+uint64_t numberOf(const Json& object, const char* name);
 
 /// One line of ASCII, so that no name in it can steer a terminal or pass for a line end.
 std::string toAscii(const Json& value);

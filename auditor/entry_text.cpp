@@ -63,8 +63,9 @@ void addLimits(Json& line, Entry::Limits::Reader limits) {
                     {"writtenBytes", limits.getWrittenBytes()}};
 }
 
-void addStart(Json& line, Entry::Start::Reader start, const PublicKey& key) {
-  line["operation"] = kStart;
+void addStart(Json& line, std::string_view operation, Entry::Start::Reader start,
+              const PublicKey& key) {
+  line["operation"] = operation;
   line["format"] = kLogFormat;
   line["session"] = text(start.getSession());
   line["publicKey"] = toBase64(asBytes(key));
@@ -94,7 +95,7 @@ void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
 }
 
 void addIntent(Json& line, Entry::Intent::Reader intent) {
-  addCall(line, "write_intent", intent.getCall());
+  addCall(line, kIntent, intent.getCall());
   addText(line, "oldHash", intent.getOldHash());
   if (intent.getExisted()) line["oldMode"] = fmt::format("{:04o}", intent.getOldMode());
   addPath(line, "tempName", intent.getTempName());
@@ -128,7 +129,9 @@ void addEnd(Json& line, Entry::End::Reader end) {
 void addFields(Json& line, Entry::Reader entry, const PublicKey& key) {
   switch (entry.which()) {
     case Entry::START:
-      return addStart(line, entry.getStart(), key);
+      return addStart(line, kStart, entry.getStart(), key);
+    case Entry::RESUME:
+      return addStart(line, kResume, entry.getResume(), key);
     case Entry::CALL:
       return addCall(line, operationName(entry.getCall().getOperation()), entry.getCall());
     case Entry::INTENT:

@@ -15,6 +15,7 @@ constexpr std::string_view kGenesis = "genesis";
 
 constexpr std::string_view kStart = "session_start";
 constexpr std::string_view kResume = "session_resume";
+constexpr std::string_view kIntent = "write_intent";
 constexpr std::string_view kEnd = "session_end";
 
 /// Room for a start entry that fills a frame with globs, every byte of them escaped.

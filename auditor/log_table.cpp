@@ -20,11 +20,6 @@ std::string line(std::string_view text) {
   return policy::escapeForTerminal(text.substr(0, text.find_last_not_of(' ') + 1)) + '\n';
 }
 
-uint64_t numberOf(const Json& object, const char* name) {
-  const Json& value = member(object, name);
-  return value.is_number_unsigned() ? value.get<uint64_t>() : 0;
-}
-
 std::string listOf(const Json& object, const char* name) {
   std::vector<std::string> items;
   for (const Json& item : member(object, name)) {
@@ -89,7 +84,7 @@ std::string_view outcome(const Json& entry, std::string_view operation) {
   if (!entry.contains("blocked")) return "";
   if (member(entry, "blocked") != false) return "blocked";
   if (member(entry, "approved") == true) return "approved";
-  return operation == "write_intent" ? "" : "ok";
+  return operation == kIntent ? "" : "ok";
 }
 
 std::string subject(const Json& entry, std::string_view operation) {

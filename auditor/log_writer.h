@@ -13,11 +13,12 @@ namespace auditor {
 /// may end in a torn line.
 class LogWriter {
  public:
-  /// Throws unless `log` is an empty regular file, opened for appending.
-  LogWriter(ipc::Fd log, const SigningKey& key);
+  /// Throws unless `log` is a regular file, opened for appending, that ends at `tail`: by default,
+  /// that is empty.
+  LogWriter(ipc::Fd log, const SigningKey& key, ipc::Tail::Reader tail = {});
 
-  /// The start comes first and once, and nothing follows the end. Those two and each intent are on
-  /// disk when this returns.
+  /// The start or resume comes first and once, and nothing follows the end. Those and each intent
+  /// are on disk when this returns.
   void append(ipc::LogEntry::Reader entry);
   void sync();
 
@@ -27,9 +28,11 @@ class LogWriter {
  private:
   ipc::Fd log_;
   const SigningKey& key_;
-  uint64_t count_ = 0;
+  /// The entries that earlier keys signed.
+  uint64_t inherited_;
+  uint64_t count_;
   uint64_t syncedCount_ = 0;
-  std::string headHash_{kGenesis};
+  std::string headHash_;
   bool ended_ = false;
 };
 

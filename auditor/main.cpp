@@ -50,8 +50,9 @@ ExitStatus runCommandLine(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    // Every session waits for this one, so it skips the parser.
+    // Every session waits for its children, so they skip the parser.
     if (argc == 2 && std::string_view(argv[1]) == "record") return auditor::record();
+    if (argc == 2 && std::string_view(argv[1]) == "recall") return auditor::recall();
     return auditor::runCommandLine(argc, argv);
   } catch (const std::invalid_argument& error) {
     auditor::warn(error.what());

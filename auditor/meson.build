@@ -4,6 +4,7 @@ auditor = declare_dependency(
     'auditor',
     'entry_json.cpp',
     'entry_text.cpp',
+    'history.cpp',
     'line_reader.cpp',
     'log_format.cpp',
     'log_table.cpp',
@@ -18,8 +19,10 @@ auditor = declare_dependency(
 
 auditor_program = executable(
   'jailbox-auditor',
+  'child.cpp',
   'log_command.cpp',
   'main.cpp',
+  'recall_command.cpp',
   'record_command.cpp',
   'verify_command.cpp',
   dependencies: [auditor, cli11],

@@ -1,29 +1,22 @@
 #include <sys/prctl.h>
 
-#include "auditor/commands.h"
+#include "auditor/child.h"
 #include "auditor/log_writer.h"
 #include "ipc/bytes.h"
-#include "ipc/channel.h"
 #include "policy/confine/profiles.h"
 
 namespace auditor {
 namespace {
-
-using Reply = ipc::Draft<ipc::FromAuditor>;
-
-void sendReady(ipc::Channel& supervisor, const policy::Confined& confined) {
-  Reply reply;
-  ipc::fill(reply->initReady().initWalls(ipc::count(confined.walls())), confined.walls());
-  supervisor.send(reply);
-}
 
 // Empty if the supervisor leaves first, as it does when an MCP client makes no call.
 std::optional<LogWriter> awaitLog(ipc::Channel& supervisor, const SigningKey& key) {
   ipc::Fd file;
   const auto frame = supervisor.receive(&file);
   if (!frame) return std::nullopt;
-  if (!frame->as<ipc::ToAuditor>().isOpen()) throw ipc::ProtocolError("the log is not open yet");
-  LogWriter log(std::move(file), key);
+  const auto request = frame->as<ipc::ToAuditor>();
+  if (!request.isOpen() && !request.isReopen()) throw ipc::ProtocolError("the log is not open yet");
+  LogWriter log(std::move(file), key,
+                request.isReopen() ? request.getReopen() : ipc::Tail::Reader());
   Reply reply;
   reply->setOpened(ipc::bytes(asBytes(key.publicKey())));
   supervisor.send(reply);
@@ -54,18 +47,10 @@ void serve(ipc::Channel& supervisor, LogWriter& log) {
 ExitStatus record() {
   // Otherwise any process of the same user could read the key through /proc or ptrace.
   ipc::check(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "cannot protect the key");
-  ipc::Channel supervisor = ipc::Channel::inherit(ipc::kSmallFrame);
   const SigningKey key;
-  sendReady(supervisor, policy::confine(policy::auditorProfile()));
-  try {
+  return serveSupervisor(policy::auditorProfile(), [&](ipc::Channel& supervisor) {
     if (auto log = awaitLog(supervisor, key)) serve(supervisor, *log);
-    return kSuccess;
-  } catch (const std::exception& error) {
-    Reply reply;
-    reply->setFailed(ipc::bytes(error.what()));
-    supervisor.send(reply);
-    return kFailure;
-  }
+  });
 }
 
 }  // namespace auditor

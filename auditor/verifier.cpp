@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "auditor/entry_json.h"
 #include "auditor/public_key.h"
 #include "ipc/digest.h"
 
@@ -33,7 +32,8 @@ void checkForm(std::string_view line) {
 
 class Verifier {
  public:
-  explicit Verifier(const Evidence& evidence) : evidence_(evidence) {}
+  Verifier(const Evidence& evidence, const OnEntry& onEntry)
+      : evidence_(evidence), onEntry_(onEntry) {}
 
   Report run(LineReader& log) && {
     try {
@@ -70,6 +70,8 @@ class Verifier {
     if (operation == kEnd) report_.outcome = textOf(entry, "outcome");
     report_.headHash = std::move(hash);
     ++report_.entries;
+    report_.bytes += line.size() + 1;
+    if (onEntry_) onEntry_(entry);
   }
 
   void checkPlace(const Json& entry, std::string_view operation) const {
@@ -123,6 +125,7 @@ class Verifier {
   }
 
   const Evidence& evidence_;
+  const OnEntry& onEntry_;
   Report report_;
   PublicKey key_{};
 };
@@ -134,8 +137,8 @@ Verdict Report::verdict() const {
   return outcome && !unpinnedKey ? Verdict::Intact : Verdict::Unproven;
 }
 
-Report verifyLog(LineReader& log, const Evidence& evidence) {
-  return Verifier(evidence).run(log);
+Report verifyLog(LineReader& log, const Evidence& evidence, const OnEntry& onEntry) {
+  return Verifier(evidence, onEntry).run(log);
 }
 
 }  // namespace auditor

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "auditor/entry_json.h"
 #include "auditor/line_reader.h"
 #include "auditor/log_format.h"
 
@@ -39,8 +41,9 @@ struct Report {
   Verdict verdict() const;
 
   std::string session;
-  /// The entries that passed, and the hash of the last.
+  /// The entries that passed, their size with their newlines, and the hash of the last.
   uint64_t entries = 0;
+  uint64_t bytes = 0;
   std::string headHash{kGenesis};
   /// Set once the session's end has been read.
   std::optional<std::string> outcome;
@@ -51,7 +54,10 @@ struct Report {
   bool torn = false;
 };
 
+/// Is given each entry that has passed.
+using OnEntry = std::function<void(const Json&)>;
+
 /// Checks a log in one pass. Call initCrypto() first. Throws only if the file cannot be read.
-Report verifyLog(LineReader& log, const Evidence& evidence);
+Report verifyLog(LineReader& log, const Evidence& evidence, const OnEntry& onEntry = {});
 
 }  // namespace auditor

@@ -11,8 +11,17 @@ struct ToAuditor {
   union {
     unset @0 :Void;
     open @1 :Void;        # Once, with the log's descriptor attached. -> opened
-    append @2 :LogEntry;  # -> head, once written; start, intent and end are also synced first
+    append @2 :LogEntry;  # -> head, once written; start, resume, intent and end are synced
     sync @3 :Void;        # -> head, once all is on disk
+    reopen @4 :Tail;      # In place of open, for a log that was recalled. -> opened
+    recall @5 :Recall;    # The one request to `jailbox-auditor recall`, with the log. -> recalled
+  }
+
+  struct Recall {
+    # What session.json knows of the log.
+    session @0 :Data;
+    publicKeys @1 :List(Data);  # In base64.
+    checkpoint @2 :FromAuditor.Head;
   }
 }
 
@@ -22,13 +31,33 @@ struct FromAuditor {
     ready @1 :Ready;      # Unasked, first.
     opened @2 :Data;      # The 32 bytes of the session's public key.
     head @3 :Head;
-    failed @4 :Data;      # The log could not be written, and why. Nothing follows.
+    failed @4 :Data;      # The log could not be written or recalled, and why. Nothing follows.
+    recalled @5 :History;
   }
 
   struct Head {
     count @0 :UInt64;     # Entries in the log.
     hash @1 :Data;        # "sha256:HEX" of the last line.
   }
+}
+
+struct Tail {
+  # Where a verified log ends.
+  head @0 :FromAuditor.Head;
+  sizeBytes @1 :UInt64;
+}
+
+struct History {
+  # What a verified log says of its session.
+  tail @0 :Tail;
+  ended @1 :Bool;
+  start @2 :LogEntry.Start;
+  limits @3 :LogEntry.Limits;     # The latest.
+  totals @4 :LogEntry.End;        # The counts so far, and the latest state with its reason.
+  paused @5 :Bool;                # A pause was not lifted, whatever the state is now.
+  served @6 :List(LogEntry.Intent);
+  # In order: each change that landed, and each read that showed a new hash. A read has only `call`.
+  openIntent @7 :LogEntry.Intent; # Absent unless the last intent has no outcome.
 }
 
 struct LogEntry {
@@ -41,6 +70,7 @@ struct LogEntry {
     preScan @4 :PreScan;
     state @5 :State;
     end @6 :End;
+    resume @7 :Start;     # First in a reopened log: the terms on which the session goes on.
   }
 
   struct Start {

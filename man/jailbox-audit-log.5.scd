@@ -91,7 +91,11 @@ the exact name.
 	extends the limits, *from* and *to* are the same, and *limits* has the new ones.
 
 *session_resume*
-	Carries a new *publicKey*, which signs this entry and those after it.
+	Carries a new *publicKey*, which signs this entry and those after it. Its
+	other members are those of *session_start*, and state the terms on which the
+	session went on after a crash. They are never wider than those of entry 0,
+	but for limits that the buyer extended. The state is then pending again. If
+	an intent was open, the next entry is its *write*, as found on disk.
 
 *session_end*
 	The last entry: *outcome*, *reason*, and *counts* (*reads*, *writes*,

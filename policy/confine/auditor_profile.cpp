@@ -11,7 +11,7 @@ constexpr uint64_t kMemory = uint64_t{128} << 20;
 
 // Nothing here opens, truncates or seeks, or takes O_APPEND off: what is written stays written.
 constexpr Grant kAppendToLog[] = {
-    {"fstat", "check that the log is an empty file"},
+    {"fstat", "check that the log has the size that it should"},
     {"fcntl", "check that the log is open for appending", intArgument(1, F_GETFL)},
     {"fdatasync", "make entries durable"},
 };

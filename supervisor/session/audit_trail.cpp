@@ -59,10 +59,21 @@ ipc::Frame AuditTrail::exchange(ipc::Draft<ipc::ToAuditor>& request, Turn turn, 
 }
 
 std::string AuditTrail::open(SessionFolder& folder) {
-  folder_ = &folder;
-  const ipc::Fd log = openIn(folder.fd(), ipc::kLogFile, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
   ipc::Draft<ipc::ToAuditor> request;
   request->setOpen();
+  return handOver(folder, request, O_CREAT | O_EXCL);
+}
+
+std::string AuditTrail::reopen(SessionFolder& folder, ipc::Tail::Reader tail) {
+  ipc::Draft<ipc::ToAuditor> request;
+  request->setReopen(tail);
+  return handOver(folder, request, 0);
+}
+
+std::string AuditTrail::handOver(SessionFolder& folder, ipc::Draft<ipc::ToAuditor>& request,
+                                 int flags) {
+  folder_ = &folder;
+  const ipc::Fd log = openIn(folder.fd(), ipc::kLogFile, O_WRONLY | O_APPEND | flags);
   const ipc::Frame reply = exchange(request, Turn::AuditorOpening, log.get());
   const auto key = reply.as<ipc::FromAuditor>().getOpened();
   if (key.size() != kPublicKeySize) throw auditor_.failure("its key has the wrong size");

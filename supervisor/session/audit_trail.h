@@ -31,6 +31,9 @@ class AuditTrail {
   /// Hands the auditor a new log in `folder`, and pins its key there. Returns the key's bytes.
   std::string open(SessionFolder& folder);
 
+  /// The same for the log of a resumed session, which was verified up to `tail`.
+  std::string reopen(SessionFolder& folder, ipc::Tail::Reader tail);
+
   /// `meanwhile` runs while the auditor works, and must not throw.
   void append(Entry& entry, const ipc::Callback& meanwhile = {});
 
@@ -38,6 +41,7 @@ class AuditTrail {
   void checkpoint();
 
  private:
+  std::string handOver(SessionFolder& folder, ipc::Draft<ipc::ToAuditor>& request, int flags);
   ipc::Frame exchange(ipc::Draft<ipc::ToAuditor>& request, Turn turn, int attached = -1,
                       const ipc::Callback& meanwhile = {});
   void expectSilence();

@@ -46,6 +46,7 @@ const Permit kPermits[] = {
 
     {Turn::AuditorStarting, {Auditor::READY}},
     {Turn::AuditorOpening, {Auditor::OPENED, Auditor::FAILED}},
+    {Turn::AuditorRecalling, {Auditor::RECALLED, Auditor::FAILED}},
     {Turn::AuditorWriting, {Auditor::HEAD, Auditor::FAILED}},
 };
 

@@ -23,6 +23,7 @@ enum class Turn {
 
   AuditorStarting,
   AuditorOpening,
+  AuditorRecalling,
   AuditorWriting,
 };
 
