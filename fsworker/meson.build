@@ -37,6 +37,7 @@ fsworker = declare_dependency(
     'resolver.cpp',
     'search.cpp',
     'server.cpp',
+    'settle.cpp',
     'survey.cpp',
     'tree.cpp',
     'walk.cpp',

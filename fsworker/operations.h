@@ -34,4 +34,7 @@ void prepare(const Workspace& workspace, ipc::Action::Reader action,
 /// Makes `before` into `after`. The change need not be one that prepare() made.
 void commit(const Workspace& workspace, ipc::Change::Reader change, ipc::Result::Builder result);
 
+/// Returns whether an interrupted commit landed. If not, takes away all that it left behind.
+bool settle(const Workspace& workspace, ipc::Change::Reader change);
+
 }  // namespace fsworker

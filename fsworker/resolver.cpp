@@ -20,7 +20,7 @@ using policy::RelativePath;
 
 constexpr int kMaxLinks = 40;
 
-enum class Purpose { Read, Change };
+enum class Purpose { Read, Examine, Change };
 
 class Lookup {
  public:
@@ -64,8 +64,8 @@ class Lookup {
 
   void check(const RelativePath& path, bool isFolder) const {
     const policy::Access& access = workspace_.access;
-    enforce(purpose_ == Purpose::Read ? access.checkRead(path, isFolder, asked_.text())
-                                      : access.checkChange(path, isFolder, asked_.text()));
+    enforce(purpose_ != Purpose::Change ? access.checkRead(path, isFolder, asked_.text())
+                                        : access.checkChange(path, isFolder, asked_.text()));
   }
 
   void schedule(std::string_view path) {
@@ -137,6 +137,10 @@ class Lookup {
 
 Place resolveToRead(const Workspace& workspace, std::string_view asked) {
   return Lookup(workspace, asked, Purpose::Read).run(NodeType::ABSENT);
+}
+
+Place resolveToExamine(const Workspace& workspace, std::string_view asked) {
+  return Lookup(workspace, asked, Purpose::Examine).run(NodeType::ABSENT);
 }
 
 Place resolveToChange(const Workspace& workspace, std::string_view asked, NodeType type) {

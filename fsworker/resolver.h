@@ -28,6 +28,9 @@ struct Place {
 /// Finds a file or folder that the agent may see, following links that stay inside the project.
 Place resolveToRead(const Workspace& workspace, std::string_view asked);
 
+/// The same, but it need not exist, and a link at the end is not followed.
+Place resolveToExamine(const Workspace& workspace, std::string_view asked);
+
 /// Finds a place where the agent may change a thing of the given type; with ABSENT, whatever is
 /// there. It need not exist, and a link at the end is not followed.
 Place resolveToChange(const Workspace& workspace, std::string_view asked,

@@ -42,6 +42,7 @@ void perform(const Server& server, Action::Reader action, ipc::FromWorker::Build
 void perform(const Server& server, ToWorker::Reader request, ipc::FromWorker::Builder reply) {
   if (request.isAction()) return perform(server, request.getAction(), reply);
   if (request.isCommit()) return commit(server.workspace, request.getCommit(), reply.initResult());
+  if (request.isSettle()) return reply.setLanded(settle(server.workspace, request.getSettle()));
   survey(server.workspace, reply.initSurvey());
 }
 
@@ -49,6 +50,7 @@ std::string_view pathOf(ToWorker::Reader request) {
   std::string_view path;
   if (request.isAction()) path = ipc::view(request.getAction().getPath());
   if (request.isCommit()) path = ipc::view(request.getCommit().getPath());
+  if (request.isSettle()) path = ipc::view(request.getSettle().getPath());
   return path.empty() ? "." : path.substr(0, policy::RelativePath::kMaxLength);
 }
 
@@ -78,7 +80,7 @@ std::string replyFrame(const Server& server, ToWorker::Reader request) {
 void Server::answer(ToWorker::Reader request) const {
   // By now, the call that it was meant for has been answered.
   if (request.isCancel()) return;
-  if (!request.isAction() && !request.isCommit() && !request.isSurvey()) {
+  if (!request.isAction() && !request.isCommit() && !request.isSurvey() && !request.isSettle()) {
     throw ipc::ProtocolError("the supervisor sent a message out of turn");
   }
   supervisor.sendEncoded(replyFrame(*this, request));

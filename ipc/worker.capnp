@@ -17,6 +17,9 @@ struct ToWorker {
     commit @3 :Change;    # -> result: changed, or a refusal
     survey @4 :Void;      # -> survey
     cancel @5 :Void;      # Cuts short the walk or search in progress, if any. Has no reply.
+    settle @6 :Change;    # Clears up after a commit that was cut short. -> landed, or a refusal
+    examine @7 :Data;     # A resolved path; a link there is not followed. -> found, or a refusal
+    patch @8 :Change;     # Of a file or link, moved or changed or both. -> patch, or a refusal
   }
 
   struct Setup {
@@ -36,6 +39,14 @@ struct FromWorker {
     result @2 :Result;
     prepared @3 :Prepared;
     survey @4 :Survey;
+    landed @5 :Bool;
+    found @6 :Found;
+    patch @7 :Data;       # In git's format.
+  }
+
+  struct Found {
+    node @0 :Change.Node;  # Without its bytes.
+    entries @1 :UInt64;   # Of a folder, hidden ones included.
   }
 
   struct Prepared {

@@ -14,6 +14,13 @@ ipc::Fd openIn(int folder, std::string_view name, int flags, unsigned mode) {
   return ipc::Fd(ipc::check(fd, "cannot open " + path));
 }
 
+ipc::Fd openIfPresent(int folder, std::string_view name, int flags) try {
+  return openIn(folder, name, flags);
+} catch (const std::system_error& error) {
+  if (error.code().value() != ENOENT) throw;
+  return {};
+}
+
 Filler bytesOf(std::string bytes) {
   return [bytes = std::move(bytes)](int fd) { ipc::writeAll(fd, bytes, "cannot write a file"); };
 }

@@ -11,6 +11,9 @@ namespace supervisor {
 /// Never follows a link.
 ipc::Fd openIn(int folder, std::string_view name, int flags, unsigned mode = 0600);
 
+/// The same, but unset if there is no such name.
+ipc::Fd openIfPresent(int folder, std::string_view name, int flags);
+
 using Filler = std::function<void(int fd)>;
 
 Filler bytesOf(std::string bytes);

@@ -1,2 +1,3 @@
 supervisor_sources += files(
+  'settle.cpp',
 )

@@ -1,0 +1,106 @@
+// Each step of a commit in disk.cpp that a crash can cut short has its remedy here.
+
+#include <algorithm>
+
+#include "fsworker/disk.h"
+#include "fsworker/files.h"
+#include "fsworker/node.h"
+#include "fsworker/operations.h"
+#include "fsworker/permissions.h"
+#include "fsworker/refusals.h"
+#include "ipc/bytes.h"
+
+namespace fsworker {
+namespace {
+
+using ipc::Change;
+using ipc::NodeType;
+
+// Empty if the path no longer leads where the change was made.
+std::optional<Place> revisit(const Workspace& workspace, capnp::Data::Reader path) {
+  try {
+    Place place = resolveToChange(workspace, ipc::view(path), NodeType::FOLDER);
+    if (place.path.text() == place.shown && !place.path.isRoot()) return place;
+  } catch (const policy::Refused& refused) {
+    const Reason reason = refused.refusal().reason;
+    if (reason != Reason::WrongType && reason != Reason::Outside) throw;
+  }
+  return std::nullopt;
+}
+
+void remove(const Place& place, const std::string& name, NodeType type) {
+  Parents parents(place);
+  removeNode({parents.slot().folder, name}, type);
+  parents.keep();
+}
+
+bool removeTemporary(const Place& place, Change::Reader change) {
+  if (change.getTempName().size() == 0 || !place.missingFolders.empty()) return false;
+  const std::string name((place.path.parent() / ipc::view(change.getTempName())).name());
+  if (typeAt(place.parent, name) != NodeType::FILE) return false;
+  remove(place, name, NodeType::FILE);
+  return true;
+}
+
+// What renameOverClaim() puts there first. A folder goes only if it is empty.
+void removeClaim(const Place& place) {
+  if (place.type == NodeType::ABSENT) return;
+  const struct stat status = statusOf(place.node);
+  if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) return;
+  if (place.type == NodeType::FILE && status.st_size > 0) return;
+  succeeds([&] { remove(place, place.name(), place.type); });
+}
+
+// A write in place goes from the start to the end, and truncates last.
+bool isHalfWritten(std::string_view found, std::string_view before, std::string_view after) {
+  const size_t written = std::ranges::mismatch(found, after).in1 - found.begin();
+  return found != before &&
+         found.substr(written) == before.substr(std::min(written, before.size()));
+}
+
+bool settleMove(const Workspace& workspace, const Place& place, Change::Reader change) {
+  const std::optional<Place> source = revisit(workspace, change.getFrom());
+  if (!source || source->type == NodeType::ABSENT) return place.type == change.getAfter().getType();
+  removeClaim(place);
+  return false;
+}
+
+bool settleInOnePlace(const Workspace& workspace, const Place& place, Change::Reader change) {
+  const Change::Node::Reader before = change.getBefore();
+  if (removeTemporary(place, change)) {
+    if (before.getType() == NodeType::ABSENT) removeClaim(place);
+    return false;
+  }
+  Node found;
+  if (!succeeds([&] { found = Node::at(workspace, place); })) return false;
+  if (found.type == change.getAfter().getType() &&
+      found.hash == ipc::view(change.getAfter().getHash())) {
+    return true;
+  }
+  const bool overwrites = found.type == NodeType::FILE && before.getType() == NodeType::FILE &&
+                          change.getAfter().getType() == NodeType::FILE;
+  const std::string_view oldBytes = ipc::view(before.getBytes());
+  if (overwrites && isHalfWritten(found.bytes, oldBytes, ipc::view(change.getAfter().getBytes())) &&
+      chooseOverwrite(place) == Overwrite::InPlace) {
+    writeInPlace(place, found.bytes, oldBytes, found.mode & kFileModeBits);
+  }
+  return false;
+}
+
+}  // namespace
+
+bool settle(const Workspace& workspace, Change::Reader change) {
+  const std::optional<Place> place = revisit(workspace, change.getPath());
+  if (!place) return false;
+  const auto settleKind = change.getFrom().size() > 0 ? settleMove : settleInOnePlace;
+  if (settleKind(workspace, *place, change)) return true;
+  const auto folders = change.getNewFolders();
+  for (unsigned i = folders.size(); i-- > 0;) {
+    const std::optional<Place> folder = revisit(workspace, folders[i]);
+    if (!folder || folder->type != NodeType::FOLDER) continue;
+    succeeds([&] { remove(*folder, folder->name(), NodeType::FOLDER); });
+  }
+  return false;
+}
+
+}  // namespace fsworker
