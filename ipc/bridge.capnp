@@ -88,5 +88,7 @@ struct FromBridge {
     tool @1 :Data;        # As the agent named it.
     action @2 :Action;
     meantToChange @3 :Bool;  # Of a malformed call, so that it is logged as a write.
+    patienceMs @4 :UInt32;   # How long the agent can wait for the buyer; 0 is without limit.
+    relayId @5 :Data;        # The relay's name for the call, the same if it is delivered again.
   }
 }

@@ -42,6 +42,8 @@ std::string fenceFor(std::string_view text) {
 
 Reply renderEdit(const Served& call) {
   const std::string diff = policy::toValidUtf8(ipc::view(call.result.getChanged().getDiff()));
+  // A repeated call may be answered without the diff.
+  if (diff.empty() && !call.arguments.flag("dryRun")) return {std::string("All edits were made.")};
   const std::string_view shown = call.room.less(2 * fenceFor(diff).size()).fitLines(diff);
   Reply reply{fmt::format("{0}diff\n{1}{0}\n\n", fenceFor(shown), shown)};
   if (shown.size() == diff.size()) return reply;

@@ -48,9 +48,10 @@ std::string unknownTool(std::string_view name, const Tools& tools, bool writable
 }  // namespace
 
 ToolCall::ToolCall(const Tools& tools, std::string_view name, Json arguments,
-                   std::string_view fault, const Setting& setting, Room room)
+                   std::string_view fault, const Setting& setting, Room room, Terms terms)
     : setting_(setting),
       room_(room.less(kEnvelope)),
+      terms_(std::move(terms)),
       name_(policy::clipUtf8(name, kMaxToolName)),
       // For the log, should the call turn out malformed.
       paths_{std::string(policy::clipUtf8(textMember(arguments, "path"), kMaxTextArgument))},
@@ -88,6 +89,8 @@ bool ToolCall::isBatch() const {
 
 void ToolCall::fill(size_t step, ipc::FromBridge::Call::Builder call) {
   call.setTool(ipc::bytes(name_));
+  call.setPatienceMs(static_cast<uint32_t>(terms_.patience.count()));
+  call.setRelayId(ipc::bytes(terms_.relayId));
   auto action = call.initAction();
   action.setPath(ipc::bytes(paths_[step]));
   if (fault_.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,12 @@ struct Setting {
   std::string root;
 };
 
+/// What the transport says of a call. ipc/bridge.capnp explains the fields.
+struct Terms {
+  std::chrono::milliseconds patience{0};
+  std::string relayId;
+};
+
 /// One call from an agent, from its arguments to its reply. It takes one step, which is one Call
 /// to the supervisor, or a step for each file of a batch. A call that makes no sense takes its
 /// step too, as `malformed`, so that it is logged.
@@ -24,7 +31,7 @@ class ToolCall {
  public:
   /// `fault`, if not empty, is why the message could not be parsed whole.
   ToolCall(const Tools& tools, std::string_view name, nlohmann::json arguments,
-           std::string_view fault, const Setting& setting, Room room);
+           std::string_view fault, const Setting& setting, Room room, Terms terms = {});
 
   size_t steps() const { return isBatch() ? paths_.size() : 1; }
 
@@ -49,6 +56,7 @@ class ToolCall {
 
   const Setting& setting_;
   Room room_;
+  Terms terms_;
   std::string name_;
   const Tool* tool_ = nullptr;
   Arguments arguments_;

@@ -33,6 +33,9 @@ constexpr ReasonName kNames[] = {
     {Reason::NotActive, "session not active"},
     {Reason::Cancelled, "cancelled"},
     {Reason::IoError, "I/O error"},
+    {Reason::Rejected, "rejected by the buyer"},
+    {Reason::Pending, "awaiting approval"},
+    {Reason::QueueFull, "too many changes wait"},
 };
 
 }  // namespace

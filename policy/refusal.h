@@ -28,6 +28,9 @@ enum class Reason {
   NotActive,
   Cancelled,
   IoError,
+  Rejected,
+  Pending,
+  QueueFull,
 };
 
 std::string_view name(Reason reason);

@@ -109,6 +109,10 @@ std::string formatDuration(std::chrono::seconds duration) {
   return text;
 }
 
+int64_t nowMs() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+}
+
 // By hand, because gmtime() opens the time zone file.
 std::string formatTime(std::chrono::system_clock::time_point time) {
   using namespace std::chrono;

@@ -20,6 +20,9 @@ std::chrono::seconds parseDuration(std::string_view text);
 std::string formatSize(uint64_t bytes);
 std::string formatDuration(std::chrono::seconds duration);
 
+/// Since the epoch.
+int64_t nowMs();
+
 /// In UTC, as `2026-12-01T09:12:45.006Z`.
 std::string formatTime(std::chrono::system_clock::time_point time);
 

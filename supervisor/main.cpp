@@ -20,7 +20,11 @@ void fillStandardDescriptors() {
 int main(int argc, char** argv) try {
   using namespace supervisor;
   fillStandardDescriptors();
-  const Command commands[] = {connectCommand(), mcpCommand(), logCommand(), verifyCommand()};
+  const Command commands[] = {
+      connectCommand(), mcpCommand(),   statusCommand(), attachCommand(), approveCommand(),
+      rejectCommand(),  pauseCommand(), resumeCommand(), extendCommand(), acceptCommand(),
+      abortCommand(),   logCommand(),   verifyCommand(),
+  };
   return dispatch(commands, {argv + 1, argv + argc});
 } catch (const supervisor::UsageError& error) {
   supervisor::showError(error.what());

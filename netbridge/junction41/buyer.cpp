@@ -25,6 +25,9 @@ constexpr std::chrono::milliseconds kLongestRetry = 5s;
 constexpr auto kTimeToConfirm = 400ms;
 constexpr auto kTimeToFinish = 2s;
 
+// The agent's client gives up after 30 s, but waits without limit for write_file.
+constexpr auto kPatience = 25s;
+
 constexpr size_t kMaxId = 1024;
 constexpr size_t kMaxQuote = 300;
 
@@ -156,8 +159,10 @@ class Buyer {
       request.fault = "A call needs an id, which is a short string";
     }
     Json params = takeMember(request.value, "params");
-    ToolCall call(tools(), textMember(request.value, "tool"), std::move(params), request.fault,
-                  setting_, Room{client_.maxPayload(), kMaxText}.less(id.size()));
+    const std::string_view tool = textMember(request.value, "tool");
+    ToolCall call(tools(), tool, std::move(params), request.fault, setting_,
+                  Room{client_.maxPayload(), kMaxText}.less(id.size()),
+                  {.patience = tool == "write_file" ? 0s : kPatience, .relayId = id});
     uplink_.calls().submit(id, std::move(call), [this, id](const auto&... outcome) {
       if (!client_.emit("mcp:result", resultPayload(id, outcome...), Delivery::AnyConnection)) {
         notice("An answer was dropped: the relay's size limit is too low even for an error.");

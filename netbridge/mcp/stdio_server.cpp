@@ -17,6 +17,9 @@ constexpr size_t kChunk = 64 << 10;
 // one message may hold the start of the next, and that counts too.
 constexpr size_t kMaxResponse = (10 << 20) - kChunk;
 
+// They give up after 60 s, progress or not.
+constexpr std::chrono::seconds kPatience{50};
+
 constexpr std::string_view kByteOrderMark = "\uFEFF";
 
 /// Undone at the end, because a shell may share the descriptor.
@@ -119,7 +122,7 @@ class StdioServer {
   void handle(ToolRequest request) {
     const Caller& caller = request.caller;
     ToolCall call(tools(), request.name, std::move(request.arguments), request.fault, setting_,
-                  {kMaxResponse - caller.id.size()});
+                  {kMaxResponse - caller.id.size()}, {.patience = kPatience});
     uplink_.calls().submit(caller.id, std::move(call),
                            [this, caller](const ToolCall&, const Reply& reply, auto) {
                              respond(toolResponse(caller, reply));

@@ -1,4 +1,5 @@
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "policy/confine/common_grants.h"
 #include "policy/confine/profiles.h"
@@ -27,6 +28,14 @@ constexpr Grant kEndChildren[] = {
     {"waitid", "learn how a child ended"},
 };
 
+// On a Unix socket that was made beforehand.
+constexpr Grant kTakeCommands[] = {
+    {"bind", "put the control socket in the session's folder"},
+    {"listen", "open it"},
+    {"accept4", "let a client in"},
+    {"getsockopt", "learn the client's user", intArgument(2, SO_PEERCRED)},
+};
+
 constexpr Grant kPrint[] = {
     {"newfstatat", "let stdio choose a buffer"},
     {"fstat", "let stdio choose a buffer"},
@@ -37,7 +46,8 @@ constexpr Grant kPrint[] = {
 }  // namespace
 
 Profile supervisorProfile(std::vector<PathGrant> ownFolders) {
-  return {std::move(ownFolders), {kUseChannel, kRunLoop, kKeepRecords, kEndChildren, kPrint}};
+  return {std::move(ownFolders),
+          {kUseChannel, kRunLoop, kKeepRecords, kEndChildren, kTakeCommands, kPrint}};
 }
 
 }  // namespace policy

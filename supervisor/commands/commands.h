@@ -6,6 +6,15 @@ namespace supervisor {
 
 Command connectCommand();
 Command mcpCommand();
+Command statusCommand();
+Command attachCommand();
+Command approveCommand();
+Command rejectCommand();
+Command pauseCommand();
+Command resumeCommand();
+Command extendCommand();
+Command acceptCommand();
+Command abortCommand();
 Command logCommand();
 Command verifyCommand();
 

@@ -8,6 +8,7 @@
 #include <ctime>
 #include <utility>
 
+#include "ipc/bytes.h"
 #include "policy/hidden_names.h"
 #include "policy/text.h"
 
@@ -36,19 +37,26 @@ void Console::line(std::string_view text) {
   writeSoon();
 }
 
-void Console::field(std::string_view label, std::string_view value) {
-  line(fmt::format("  {:<9}{}", label, value));
-}
-
-void Console::event(std::string_view text) {
-  const time_t now = time(nullptr);
+void Console::show(ipc::FromSession::Reader message) {
+  if (message.isReply() && !message.getReply().getDone()) {
+    return line(ipc::view(message.getReply().getMessage()));
+  }
+  if (!message.isLine()) return;
+  const std::string_view text = ipc::view(message.getLine().getText());
+  const time_t when = message.getLine().getTimeMs() / 1000;
+  if (when == 0) return line(text);
   tm local{};
-  localtime_r(&now, &local);
+  localtime_r(&when, &local);
   line(fmt::format("{:02}:{:02}:{:02}  {}", local.tm_hour, local.tm_min, local.tm_sec, text));
 }
 
-void Console::warn(std::string_view text) {
-  event(fmt::format("warning: {}", text));
+void Console::obey(std::string_view command) {
+  ipc::Draft<ipc::ToSession> request;
+  if (command == "pause") request->setPause();
+  if (command == "resume") request->setResume();
+  if (command == "accept") request->setAccept();
+  if (command == "abort") request->setAbort();
+  request->isUnset() ? line("the commands are accept, abort, pause and resume") : send_(request);
 }
 
 // Waking the reader for each line would cost a quick call a good part of its time.
@@ -77,8 +85,10 @@ void Console::write(std::chrono::milliseconds patience) {
   waiting_.erase(0, done);
 }
 
-void Console::listen(std::function<void(std::string_view)> onCommand) {
-  onCommand_ = std::move(onCommand);
+void Console::listen(Send send, ipc::Callback onInputEnded) {
+  send_ = std::move(send);
+  onInputEnded_ = std::move(onInputEnded);
+  attended_ = true;
   input_.emplace(loop_, STDIN_FILENO).onceReadable([this] { readInput(); });
 }
 
@@ -86,7 +96,10 @@ void Console::readInput() {
   char chunk[256];
   const ssize_t count = read(STDIN_FILENO, chunk, sizeof chunk);
   // The end of input ends nothing else.
-  if (count == 0 || (count < 0 && errno != EAGAIN)) return;
+  if (count == 0 || (count < 0 && errno != EAGAIN)) {
+    attended_ = false;
+    return onInputEnded_();
+  }
   input_->onceReadable([this] { readInput(); });
   for (const char c : std::string_view(chunk, std::max<ssize_t>(count, 0))) {
     if (c != '\n') {
@@ -94,7 +107,7 @@ void Console::readInput() {
       continue;
     }
     const std::string command = policy::foldCase(policy::trim(std::exchange(typed_, "")));
-    if (!command.empty()) onCommand_(command);
+    if (!command.empty()) obey(command);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "ipc/control.capnp.h"
+#include "ipc/frame.h"
 #include "ipc/loop.h"
 
 namespace supervisor {
@@ -13,22 +15,24 @@ namespace supervisor {
 /// the session: lines wait, and past a bound they are dropped and counted.
 class Console {
  public:
+  using Send = std::function<void(ipc::Draft<ipc::ToSession>&)>;
+
   Console(ipc::Loop& loop, int output);
 
-  void line(std::string_view text);
-  void field(std::string_view label, std::string_view value);
+  void show(ipc::FromSession::Reader message);
 
-  /// A line with the time of day.
-  void event(std::string_view text);
-  void warn(std::string_view text);
+  /// Takes commands on standard input. `send` may call show().
+  void listen(Send send, ipc::Callback onInputEnded);
 
-  /// Passes on each line of standard input that is not blank, trimmed and in lower case.
-  void listen(std::function<void(std::string_view)> onCommand);
+  /// Whether it listens, and its input has not ended.
+  bool attended() const { return attended_; }
 
   /// Writes what waits, unless the reader has stalled.
   void flush();
 
  private:
+  void line(std::string_view text);
+  void obey(std::string_view command);
   void write(std::chrono::milliseconds patience);
   void writeSoon();
   void readInput();
@@ -41,7 +45,9 @@ class Console {
 
   std::optional<ipc::Watch> input_;
   std::string typed_;
-  std::function<void(std::string_view)> onCommand_;
+  Send send_;
+  ipc::Callback onInputEnded_;
+  bool attended_ = false;
 };
 
 }  // namespace supervisor

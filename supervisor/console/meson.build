@@ -1,5 +1,3 @@
 supervisor_sources += files(
-  'banner.cpp',
   'console.cpp',
-  'feed.cpp',
 )

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
+
+#include "supervisor/project.h"
 
 namespace supervisor {
 
@@ -9,5 +12,8 @@ namespace supervisor {
 std::filesystem::path helperProgram(std::string_view name);
 
 std::filesystem::path ownProgram();
+
+/// Finds a program on the PATH, but never in the project, where an agent may have put it.
+std::optional<std::filesystem::path> hostProgram(std::string_view name, const Project& project);
 
 }  // namespace supervisor

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "policy/confine/profiles.h"
 #include "supervisor/diagnostics.h"
+#include "supervisor/launch/programs.h"
 
 namespace supervisor {
 namespace {
@@ -21,14 +21,7 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxMasks = 200;
 
 fs::path findBwrap(const Project& project) {
-  const char* variable = getenv("PATH");
-  std::istringstream path(variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable);
-  for (std::string folder; std::getline(path, folder, ':');) {
-    const fs::path program = fs::path(folder) / "bwrap";
-    if (program.is_absolute() && access(program.c_str(), X_OK) == 0 && !project.contains(program)) {
-      return program;
-    }
-  }
+  if (const auto program = hostProgram("bwrap", project)) return *program;
   throw std::runtime_error(
       "bwrap is not on the PATH, and jailbox does not run without it; install bubblewrap "
       "(on Debian and Ubuntu: sudo apt install bubblewrap)");

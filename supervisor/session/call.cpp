@@ -1,8 +1,10 @@
 #include "supervisor/session/call.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "ipc/bytes.h"
+#include "ipc/digest.h"
 #include "policy/text.h"
 
 namespace supervisor {
@@ -11,6 +13,7 @@ namespace {
 using Operation = ipc::LogEntry::Operation;
 
 constexpr size_t kMaxToolName = 64;
+constexpr size_t kMaxDeliveries = 64;
 
 std::string clipped(capnp::Data::Reader text, size_t maxBytes = policy::RelativePath::kMaxLength) {
   return std::string(policy::clipUtf8(ipc::view(text), maxBytes));
@@ -48,6 +51,18 @@ std::pair<Operation, const char*> classify(ipc::FromBridge::Call::Reader call) {
   throw ipc::ProtocolError("a call has no known action");
 }
 
+// The buyer is shown, and the log is told, what was asked for. It must be what would be done.
+bool fits(ipc::Change::Reader change, ipc::Action::Reader action) {
+  using ipc::NodeType;
+  const NodeType after = change.getAfter().getType();
+  if (action.isMove() != (change.getFrom().size() > 0)) return false;
+  if (action.isMove()) return true;
+  if (action.isRemove()) return after == NodeType::ABSENT;
+  if (action.isMakeFolder()) return after == NodeType::FOLDER;
+  return after == NodeType::FILE && (action.isEdit() || ipc::view(change.getAfter().getBytes()) ==
+                                                            ipc::view(action.getWrite()));
+}
+
 }  // namespace
 
 void Summary::writeTo(ipc::LogEntry::Call::Builder entry) const {
@@ -60,16 +75,78 @@ void Summary::writeTo(ipc::LogEntry::Call::Builder entry) const {
   entry.setSizeBytes(size);
   entry.setApproved(approved);
   entry.setBlockReason(ipc::bytes(blockReason));
+  entry.setDelivery(ipc::bytes(delivery));
 }
 
-Call::Call(ipc::Frame frame)
-    : request(std::move(frame)),
-      id(request.as<ipc::FromBridge>().getCall().getId()),
-      action(request.as<ipc::FromBridge>().getCall().getAction()) {
-  std::tie(summary.operation, summary.kind) = classify(request.as<ipc::FromBridge>().getCall());
-  summary.tool = clipped(request.as<ipc::FromBridge>().getCall().getTool(), kMaxToolName);
+void writeRefusal(const policy::Refusal& refusal, ipc::Result::Builder result) {
+  auto fields = result.initRefusal();
+  fields.setReason(ipc::bytes(name(refusal.reason)));
+  fields.setMessage(ipc::bytes(refusal.message));
+}
+
+Call::Call(ipc::Frame frame, bool supervised) : request(std::move(frame)) {
+  const auto call = request.as<ipc::FromBridge>().getCall();
+  action = call.getAction();
+  waiters.push_back({call.getId()});
+  patience = std::chrono::milliseconds(call.getPatienceMs());
+  std::tie(summary.operation, summary.kind) = classify(call);
+  summary.tool = clipped(call.getTool(), kMaxToolName);
   summary.path = clipped(action.getPath());
   if (action.isMove()) summary.from = std::exchange(summary.path, clipped(action.getMove()));
+
+  const std::string_view relayId = ipc::view(call.getRelayId());
+  if (summary.kind.empty() || (!supervised && relayId.empty())) return;
+  const kj::Array<capnp::word> canonical = capnp::canonicalize(action);
+  fingerprint = ipc::sha256Hex(ipc::view(canonical.asBytes()));
+  if (relayId.empty()) return;
+  summary.delivery = ipc::contentHash(fingerprint + std::string(relayId));
+  deliveries = {summary.delivery};
+}
+
+bool Call::answers(uint64_t id) const {
+  return std::ranges::count(waiters, id, &Waiter::id) > 0;
+}
+
+bool Call::join(Call& repeat, bool supervised) {
+  const bool redelivered = std::ranges::count(deliveries, repeat.summary.delivery) > 0;
+  if (!redelivered && (!supervised || cancelled || fingerprint != repeat.fingerprint)) return false;
+  waiters.splice(waiters.end(), repeat.waiters);
+  if (!redelivered && !repeat.deliveries.empty() && deliveries.size() < kMaxDeliveries) {
+    deliveries.push_back(repeat.summary.delivery);
+  }
+  return true;
+}
+
+bool Call::touches(const policy::RelativePath& path) const {
+  const auto meets = [&](const auto& own) { return own.contains(path) || path.contains(own); };
+  return std::ranges::any_of(paths, meets) || std::ranges::any_of(resolved, meets);
+}
+
+bool Call::overlaps(const Call& other) const {
+  const auto touched = [&](const auto& path) { return touches(path); };
+  return std::ranges::any_of(other.paths, touched) || std::ranges::any_of(other.resolved, touched);
+}
+
+void Call::takePrepared(ipc::Frame reply) {
+  prepared = std::move(reply);
+  if (!fits(change(), action)) throw ipc::ProtocolError("it prepared another change");
+  resolved.clear();
+  if (action.isMove()) {
+    resolved.push_back(policy::RelativePath::parse(ipc::view(change().getFrom())));
+    summary.from = resolved.back().text();
+  }
+  resolved.push_back(policy::RelativePath::parse(ipc::view(change().getPath())));
+  summary.path = resolved.back().text();
+  summary.contentHash = ipc::view(change().getAfter().getHash());
+  summary.size = change().getAfter().getBytes().size();
+}
+
+ipc::Change::Reader Call::change() const {
+  return prepared->as<ipc::FromWorker>().getPrepared().getChange();
+}
+
+capnp::Data::Reader Call::diff() const {
+  return prepared->as<ipc::FromWorker>().getPrepared().getDiff();
 }
 
 }  // namespace supervisor

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 
 #include "ipc/auditor.capnp.h"
 #include "ipc/bridge.capnp.h"
 #include "ipc/frame.h"
+#include "ipc/loop.h"
 #include "ipc/worker.capnp.h"
+#include "policy/refusal.h"
 #include "policy/relative_path.h"
 
 namespace supervisor {
@@ -22,32 +25,69 @@ struct Summary {
   uint64_t size = 0;
   bool approved = false;
   std::string blockReason;
+  /// Of a change through a relay: the same if the relay delivers the call again.
+  std::string delivery;
 
   void writeTo(ipc::LogEntry::Call::Builder entry) const;
 };
 
-/// One request of the agent's, from its arrival to its answer.
+void writeRefusal(const policy::Refusal& refusal, ipc::Result::Builder result);
+
+/// One request of the agent's, from its arrival to its outcome.
 struct Call {
-  explicit Call(ipc::Frame frame);
+  enum class Stage { Queued, Working, Asking, Cleared, Committing };
+
+  /// A call of the bridge's that is owed an answer. A change that is repeated has several, and one
+  /// that has outlasted the agent's patience may have none.
+  struct Waiter {
+    uint64_t id;
+    std::unique_ptr<ipc::Timer> patience;
+  };
+
+  Call(ipc::Frame frame, bool supervised);
 
   bool isChange() const { return summary.operation == ipc::LogEntry::Operation::WRITE; }
+  bool withWorker() const { return stage == Stage::Working || stage == Stage::Committing; }
+  bool answers(uint64_t id) const;
+  size_t size() const { return request.size() + (prepared ? prepared->size() : 0); }
 
-  /// Only once `prepared` is set.
-  ipc::Change::Reader change() const {
-    return prepared->as<ipc::FromWorker>().getPrepared().getChange();
-  }
+  /// Takes over the waiter of a second delivery, or in supervised mode of any identical call.
+  bool join(Call& repeat, bool supervised);
+
+  /// Whether one of its paths is that one, or lies above or below it.
+  bool touches(const policy::RelativePath& path) const;
+  bool overlaps(const Call& other) const;
+
+  /// Throws ProtocolError if the worker prepared another kind of change than was asked for.
+  void takePrepared(ipc::Frame reply);
+
+  /// Only while `prepared` is set.
+  ipc::Change::Reader change() const;
+  capnp::Data::Reader diff() const;
 
   ipc::Frame request;
-  uint64_t id;
   ipc::Action::Reader action;
+  std::list<Waiter> waiters;
+  std::chrono::milliseconds patience;
   /// As asked at first, and as resolved once the worker has replied.
   Summary summary;
-  policy::RelativePath path;
-  policy::RelativePath destination;
+  /// The path, or a move's source and destination: as asked, and for a change as resolved.
+  std::vector<policy::RelativePath> paths;
+  std::vector<policy::RelativePath> resolved;
   std::optional<ipc::Frame> prepared;
+
+  /// Of a change that may come again: a hash of what it asks for, and each `delivery` of it.
+  std::string fingerprint;
+  std::vector<std::string> deliveries;
+
+  Stage stage = Stage::Queued;
   bool cancelled = false;
-  /// Its intent is logged, so it may have landed.
-  bool committing = false;
+  /// It has had to wait for the buyer, or behind a change that does.
+  bool held = false;
+  /// The agent was told to ask again for the outcome.
+  bool outlasted = false;
+  std::string promptId;
+  std::function<void(const Summary&)> onOutcome;
 };
 
 }  // namespace supervisor

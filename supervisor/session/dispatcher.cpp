@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ipc/bytes.h"
+#include "policy/text.h"
 
 namespace supervisor {
 namespace {
@@ -13,6 +14,13 @@ using policy::Reason;
 using policy::Refused;
 using policy::RelativePath;
 using policy::State;
+using Stage = Call::Stage;
+using namespace std::chrono_literals;
+
+// Half of the calls that may be open, so that reads always get through.
+constexpr size_t kMaxHeld = ipc::MAX_OPEN_CALLS / 2;
+constexpr size_t kMaxHeldBytes = 256 * policy::kMiB;
+constexpr size_t kMaxReason = 4096;
 
 void enforce(std::optional<policy::Refusal> refusal) {
   if (refusal) throw Refused(std::move(*refusal));
@@ -31,7 +39,8 @@ ipc::Result::Which expectedResult(const Call& call) {
       return ipc::Result::MATCHES;
     default:
       // A change has not happened before it is committed, whatever the worker says.
-      return call.isChange() && !call.prepared ? ipc::Result::REFUSAL : ipc::Result::CHANGED;
+      return call.isChange() && call.stage != Stage::Committing ? ipc::Result::REFUSAL
+                                                                : ipc::Result::CHANGED;
   }
 }
 
@@ -45,129 +54,207 @@ void requireWanted(const Call& call, State state) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(const policy::AccessRules& rules, policy::HostPaths host, WorkerLink& worker,
-                       Ledger& ledger, ipc::Callback onIdle)
-    : access_(rules),
-      host_(std::move(host)),
-      worker_(worker),
-      ledger_(ledger),
-      onIdle_(std::move(onIdle)) {}
-
 void Dispatcher::submit(ipc::Frame frame) {
-  Call arrived(std::move(frame));
-  if (calls_.size() >= ipc::MAX_OPEN_CALLS ||
-      std::ranges::count(calls_, arrived.id, &Call::id) > 0) {
-    throw ipc::ProtocolError("it opened too many calls, or one call twice");
-  }
+  Call arrived(std::move(frame), parts_.approvals.supervised());
+  requireRoomForCall(arrived.waiters.front().id);
+  if (takeAsRepeat(arrived)) return;
   const auto call = calls_.insert(calls_.end(), std::move(arrived));
   attempt(call, [&] {
     screen(*call);
     requireWanted(*call, state_);
+    startPatience(*call, call->waiters.front(), call->patience);
   });
   advance();
 }
 
-void Dispatcher::cancel(uint64_t id) {
-  const auto call = std::ranges::find(calls_, id, &Call::id);
-  if (call == calls_.end()) return;
-  call->cancelled = true;
-  if (call == calls_.begin() && worker_.busy()) return worker_.cancel();
-  attempt(call, [&] { requireWanted(*call, state_); });
-  advance();
-}
-
-void Dispatcher::setState(State state) {
-  state_ = state;
-}
-
-void Dispatcher::abandon() {
-  worker_.cancel();
-  const bool committing = !calls_.empty() && calls_.front().committing;
-  for (auto next = std::next(calls_.begin(), committing ? 1 : 0); next != calls_.end();) {
-    const auto call = next++;
-    attempt(call, [&] { requireWanted(*call, State::Aborted); });
-  }
-  if (committing && !worker_.busy()) {
-    ledger_.leaveOpen(calls_.front());
-    calls_.clear();
+void Dispatcher::requireRoomForCall(uint64_t id) const {
+  size_t open = 0;
+  for (const Call& call : calls_) {
+    open += call.waiters.size();
+    if (open >= ipc::MAX_OPEN_CALLS || call.answers(id)) {
+      throw ipc::ProtocolError("it opened too many calls, or one call twice");
+    }
   }
 }
 
-void Dispatcher::advance() {
-  while (!calls_.empty() && !worker_.busy() && !ledger_.congested() &&
-         state_ != State::Disconnected) {
-    attempt(calls_.begin(), [&] { start(calls_.begin()); });
+bool Dispatcher::takeAsRepeat(Call& arrived) {
+  if (arrived.fingerprint.empty()) return false;
+  if (const auto outcome = parts_.memory.recall(arrived)) {
+    ipc::Draft<ipc::Result> result;
+    outcome->writeTo(*result);
+    parts_.ledger.repeat(arrived.waiters.front().id, outcome->summary, *result);
+    return true;
   }
-  if (calls_.empty()) onIdle_();
-}
-
-void Dispatcher::attempt(Handle call, const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const Refused& refused) {
-    ledger_.refuse(*call, refused.refusal());
-    calls_.erase(call);
+  for (Call& call : calls_) {
+    if (!call.join(arrived, parts_.approvals.supervised())) continue;
+    startPatience(call, call.waiters.back(), arrived.patience);
+    return true;
   }
+  return false;
 }
 
 // The path as asked. The worker checks it again as resolved.
 void Dispatcher::screen(Call& call) const {
   const ipc::Action::Reader action = call.action;
   if (action.isMalformed()) throw Refused(Reason::BadRequest, ipc::copy(action.getMalformed()));
-  call.path = RelativePath::parse(ipc::view(action.getPath()), host_);
-  (action.isMove() ? call.summary.from : call.summary.path) = call.path.text();
-  if (!call.isChange() && !action.isPreview()) return enforce(access_.checkRead(call.path, true));
-  enforce(access_.checkChange(call.path, true));
+  const RelativePath path = RelativePath::parse(ipc::view(action.getPath()), host_);
+  call.paths = {path};
+  (action.isMove() ? call.summary.from : call.summary.path) = path.text();
+  if (!call.isChange() && !action.isPreview()) return enforce(access_.checkRead(path, true));
+  enforce(access_.checkChange(path, true));
   if (action.isMove()) {
-    call.destination = RelativePath::parse(ipc::view(action.getMove()), host_);
-    call.summary.path = call.destination.text();
-    enforce(access_.checkChange(call.destination, true));
+    call.paths.push_back(RelativePath::parse(ipc::view(action.getMove()), host_));
+    call.summary.path = call.paths.back().text();
+    enforce(access_.checkChange(call.paths.back(), true));
   }
   if (action.isWrite()) {
-    enforce(policy::checkFileSize(call.path.text(), action.getWrite().size(),
-                                  ledger_.limits().fileSize));
+    enforce(policy::checkFileSize(path.text(), action.getWrite().size(),
+                                  parts_.ledger.limits().fileSize));
   }
 }
 
-void Dispatcher::admit(const Call& call) const {
-  requireWanted(call, state_);
-  enforce(call.isChange() ? checkWriteBudget(ledger_.limits(), ledger_.counts(), call.summary.size)
-                          : checkReadBudget(ledger_.limits(), ledger_.counts()));
+void Dispatcher::cancel(uint64_t id) {
+  const auto call = std::ranges::find_if(calls_, [&](const Call& it) { return it.answers(id); });
+  if (call == calls_.end()) return;
+  if (call->waiters.size() > 1) {
+    return parts_.ledger.release(*call, id, {Reason::Cancelled, "The call was cancelled"});
+  }
+  call->cancelled = true;
+  if (call->withWorker()) return parts_.worker.cancel();
+  attempt(call, [&] { requireWanted(*call, state_); });
+  advance();
+}
+
+std::string Dispatcher::reject(std::string_view promptId, std::string_view reason) {
+  const Call& call = parts_.approvals.find(promptId);
+  const std::string path = call.summary.path;
+  const std::string_view why = policy::clipUtf8(policy::trim(reason), kMaxReason);
+  refuse(
+      std::ranges::find(calls_, promptId, &Call::promptId),
+      {Reason::Rejected, fmt::format("The buyer rejected this change, so nothing was written{}{}",
+                                     why.empty() ? "" : ". The reason: ", why)});
+  return "Rejected: " + path;
+}
+
+void Dispatcher::startPatience(Call& call, Call::Waiter& waiter,
+                               std::chrono::milliseconds patience) {
+  if (!parts_.approvals.supervised() || !call.isChange() || patience == 0ms) return;
+  if (!waiter.patience) waiter.patience = std::make_unique<ipc::Timer>(parts_.loop);
+  waiter.patience->start(patience, [this, &call, &waiter] {
+    // Only a held change counts against the bound, so no other may go on without a waiter.
+    if (!call.held) return startPatience(call, waiter, 1s);
+    call.outlasted = true;
+    parts_.ledger.release(call, waiter.id, parts_.approvals.notYet());
+  });
+}
+
+bool Dispatcher::followsAnother(Handle call) {
+  return call->isChange() && std::any_of(calls_.begin(), call, [&](const Call& earlier) {
+           return earlier.isChange() && earlier.overlaps(*call);
+         });
+}
+
+void Dispatcher::hold(Call& call) const {
+  if (agentLeft_) throw Refused(Reason::NotActive, "The session ended before the buyer answered");
+  if (call.held) return;
+  size_t count = 0;
+  size_t bytes = 0;
+  for (const Call& other : calls_) {
+    count += other.held ? 1 : 0;
+    bytes += other.held ? other.size() : 0;
+  }
+  if (count >= kMaxHeld || (count > 0 && bytes + call.size() > kMaxHeldBytes)) {
+    throw Refused(Reason::QueueFull,
+                  "Nothing was written: too many changes wait for the buyer already. "
+                  "Try again when those are settled");
+  }
+  call.held = true;
+}
+
+Dispatcher::Handle Dispatcher::nextToStart() {
+  for (auto next = calls_.begin(); next != calls_.end();) {
+    const auto call = next++;
+    if (call->stage == Stage::Asking || (call->stage == Stage::Queued && followsAnother(call))) {
+      attempt(call, [&] { hold(*call); });
+    } else if (!call->held || state_ != State::Paused || agentLeft_) {
+      return call;
+    }
+  }
+  return calls_.end();
+}
+
+void Dispatcher::advance() {
+  while (!parts_.worker.busy() && !parts_.ledger.congested() && state_ != State::Disconnected &&
+         !policy::isFinal(state_)) {
+    const auto call = nextToStart();
+    if (call == calls_.end()) break;
+    attempt(call, [&] { start(call); });
+  }
+  parts_.approvals.present();
+  parts_.onProgress();
+}
+
+void Dispatcher::abandon() {
+  parts_.worker.cancel();
+  for (auto next = calls_.begin(); next != calls_.end();) {
+    const auto call = next++;
+    if (call->stage != Stage::Committing) {
+      attempt(call, [&] { requireWanted(*call, State::Aborted); });
+    } else if (!parts_.worker.busy()) {
+      parts_.ledger.leaveOpen(*call);
+      calls_.erase(call);
+    }
+  }
+  parts_.approvals.present();
+}
+
+void Dispatcher::attempt(Handle call, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Refused& refused) {
+    refuse(call, refused.refusal());
+  }
 }
 
 void Dispatcher::start(Handle call) {
-  admit(*call);
-  if (call->prepared) return commit(call);
+  requireWanted(*call, state_);
+  const Ledger& ledger = parts_.ledger;
+  enforce(call->isChange() ? checkWriteBudget(ledger.limits(), ledger.counts(), call->summary.size)
+                           : checkReadBudget(ledger.limits(), ledger.counts()));
+  if (call->stage == Stage::Cleared) return commit(call);
   ipc::Draft<ipc::ToWorker> request;
   request->setAction(call->action);
-  request->getAction().setPath(ipc::bytes(call->path.text()));
-  if (call->action.isMove()) request->getAction().setMove(ipc::bytes(call->destination.text()));
+  request->getAction().setPath(ipc::bytes(call->paths.front().text()));
+  if (call->action.isMove()) request->getAction().setMove(ipc::bytes(call->paths.back().text()));
+  call->stage = Stage::Working;
   const Turn turn = call->isChange() ? Turn::WorkerPreparing : Turn::WorkerReading;
-  worker_.ask(request, turn, [this, call](ipc::Frame reply) {
+  parts_.worker.ask(request, turn, [this, call](ipc::Frame reply) {
     // abandon() has answered it already.
     if (policy::isFinal(state_)) return;
     attempt(call, [&] {
       requireWanted(*call, state_);
       const auto message = reply.as<ipc::FromWorker>();
-      message.isPrepared() ? takePrepared(*call, std::move(reply))
+      message.isPrepared() ? takePrepared(call, std::move(reply))
                            : conclude(call, message.getResult());
     });
     advance();
   });
 }
 
-void Dispatcher::takePrepared(Call& call, ipc::Frame reply) const {
-  call.prepared = std::move(reply);
-  const ipc::Change::Reader change = call.change();
-  const auto resolved = [&](capnp::Data::Reader text) {
-    const RelativePath path = RelativePath::parse(ipc::view(text));
-    enforce(access_.checkChange(path, true));
-    return std::string(path.text());
-  };
-  call.summary.path = resolved(change.getPath());
-  if (call.action.isMove()) call.summary.from = resolved(change.getFrom());
-  call.summary.contentHash = ipc::view(change.getAfter().getHash());
-  call.summary.size = change.getAfter().getBytes().size();
+void Dispatcher::takePrepared(Handle call, ipc::Frame reply) {
+  call->takePrepared(std::move(reply));
+  for (const RelativePath& path : call->resolved) enforce(access_.checkChange(path, true));
+  if (followsAnother(call)) {
+    // Through a link, it meets an earlier change after all. It is prepared again after that one.
+    call->prepared.reset();
+    call->stage = Stage::Queued;
+    return;
+  }
+  enforce(parts_.memory.checkFresh(*call));
+  if (parts_.approvals.clear(*call)) return;
+  call->held = false;  // It has grown, so it is measured again.
+  hold(*call);
+  parts_.approvals.ask(*call);
 }
 
 void Dispatcher::commit(Handle call) {
@@ -178,29 +265,39 @@ void Dispatcher::commit(Handle call) {
         fmt::format(".jailbox-{:08x}{:08x}.tmp", arc4random(), arc4random());
     request->getCommit().setTempName(ipc::bytes(tempName));
   }
-  ledger_.recordIntent(*call, request->getCommit());
-  call->committing = true;
-  worker_.ask(request, Turn::WorkerCommitting, [this, call](const ipc::Frame& reply) {
+  parts_.ledger.recordIntent(*call, request->getCommit());
+  call->stage = Stage::Committing;
+  parts_.worker.ask(request, Turn::WorkerCommitting, [this, call](const ipc::Frame& reply) {
     ipc::Draft<ipc::Result> result(reply.as<ipc::FromWorker>().getResult());
     const bool applied = result->isChanged();
     if (applied && call->action.isEdit()) {
-      result->getChanged().setDiff(call->prepared->as<ipc::FromWorker>().getPrepared().getDiff());
+      result->getChanged().setDiff(call->diff());
     }
     // After an I/O error the change may have landed all the same, and only the disk can tell.
     const bool certain =
         !result->isRefusal() ||
         ipc::view(result->asReader().getRefusal().getReason()) != name(Reason::IoError);
     conclude(call, *result);
-    if (certain) ledger_.recordOutcome(applied);
+    if (certain) parts_.ledger.recordOutcome(applied);
     advance();
   });
+}
+
+void Dispatcher::refuse(Handle call, const policy::Refusal& refusal) {
+  ipc::Draft<ipc::Result> result;
+  writeRefusal(refusal, *result);
+  conclude(call, *result);
 }
 
 void Dispatcher::conclude(Handle call, ipc::Result::Reader result) {
   if (!result.isRefusal() && result.which() != expectedResult(*call)) {
     throw ipc::ProtocolError("its result does not fit the request");
   }
-  ledger_.conclude(*call, result);
+  parts_.ledger.conclude(*call, result);
+  parts_.memory.learn(*call, result);
+  const bool rejected = call->summary.blockReason == name(Reason::Rejected);
+  parts_.approvals.settle(*call, rejected ? "rejected" : "withdrawn by the agent");
+  if (call->onOutcome) call->onOutcome(call->summary);
   calls_.erase(call);
 }
 

@@ -4,24 +4,44 @@
 
 #include "policy/access.h"
 #include "policy/state.h"
+#include "supervisor/session/approvals.h"
 #include "supervisor/session/call.h"
 #include "supervisor/session/ledger.h"
+#include "supervisor/session/memory.h"
 #include "supervisor/session/worker_link.h"
 
 namespace supervisor {
 
-/// Takes each call through the checks and to the worker, in the order of arrival.
+/// Takes each call through the checks and to the worker, in the order of arrival. A change that
+/// waits for the buyer holds up only later changes to the same paths.
 class Dispatcher {
  public:
-  /// `host` is empty for a remote agent. `onIdle` runs whenever no call is left open.
-  Dispatcher(const policy::AccessRules& rules, policy::HostPaths host, WorkerLink& worker,
-             Ledger& ledger, ipc::Callback onIdle);
+  struct Parts {
+    ipc::Loop& loop;
+    WorkerLink& worker;
+    Ledger& ledger;
+    Approvals& approvals;
+    Memory& memory;
+    /// Runs whenever calls have moved on.
+    ipc::Callback onProgress;
+  };
+
+  /// `host` is empty for a remote agent.
+  Dispatcher(const policy::AccessRules& rules, policy::HostPaths host, Parts parts)
+      : access_(rules), host_(std::move(host)), parts_(std::move(parts)) {}
 
   void submit(ipc::Frame frame);
   void cancel(uint64_t id);
 
-  /// Calls are served while active, held while disconnected, and refused otherwise.
-  void setState(policy::State state);
+  /// Returns a line for the buyer. Throws std::invalid_argument unless that change waits.
+  std::string reject(std::string_view promptId, std::string_view reason);
+
+  /// Calls are served while active, held while disconnected, and refused otherwise. A change that
+  /// has had to wait outlasts a pause.
+  void setState(policy::State state) { state_ = state; }
+
+  /// The agent has left, so no change waits for the buyer any more.
+  void stopWaiting() { agentLeft_ = true; }
 
   /// Starts whatever can start.
   void advance();
@@ -34,23 +54,29 @@ class Dispatcher {
  private:
   using Handle = std::list<Call>::iterator;
 
+  void requireRoomForCall(uint64_t id) const;
+  bool takeAsRepeat(Call& arrived);
   void screen(Call& call) const;
-  void admit(const Call& call) const;
+
+  void startPatience(Call& call, Call::Waiter& waiter, std::chrono::milliseconds patience);
+  bool followsAnother(Handle call);
+  void hold(Call& call) const;
+  Handle nextToStart();
+
   void start(Handle call);
-  void takePrepared(Call& call, ipc::Frame reply) const;
+  void takePrepared(Handle call, ipc::Frame reply);
   void commit(Handle call);
   void conclude(Handle call, ipc::Result::Reader result);
+  void refuse(Handle call, const policy::Refusal& refusal);
 
   /// Runs one step of a call. A refusal ends the call, not the session.
   void attempt(Handle call, const std::function<void()>& step);
 
   policy::Access access_;
   policy::HostPaths host_;
-  WorkerLink& worker_;
-  Ledger& ledger_;
-  ipc::Callback onIdle_;
+  Parts parts_;
   policy::State state_ = policy::State::Pending;
-  /// If the worker is busy with a call, it is the first.
+  bool agentLeft_ = false;
   std::list<Call> calls_;
 };
 

@@ -8,6 +8,8 @@ namespace {
 using ipc::bytes;
 using ipc::count;
 
+}  // namespace
+
 void writeLimits(const policy::Limits& limits, ipc::LogEntry::Limits::Builder fields) {
   fields.setReads(limits.reads);
   fields.setWrites(limits.writes);
@@ -15,8 +17,6 @@ void writeLimits(const policy::Limits& limits, ipc::LogEntry::Limits::Builder fi
   fields.setFileSizeBytes(limits.fileSize);
   fields.setWrittenBytes(limits.writtenBytes);
 }
-
-}  // namespace
 
 void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
               const std::vector<std::string>& walls) {
@@ -50,6 +50,16 @@ void logState(AuditTrail& audit, policy::State from, policy::State to, std::stri
   state.setFrom(bytes(name(from)));
   state.setTo(bytes(name(to)));
   state.setReason(bytes(reason));
+  audit.append(entry);
+}
+
+void logExtension(AuditTrail& audit, policy::State current, const policy::Limits& limits) {
+  Entry entry;
+  auto state = entry->initState();
+  state.setFrom(bytes(name(current)));
+  state.setTo(bytes(name(current)));
+  state.setReason(bytes("extended by the buyer"));
+  writeLimits(limits, state.initLimits());
   audit.append(entry);
 }
 

@@ -6,7 +6,7 @@
 
 #include "ipc/bytes.h"
 #include "policy/text.h"
-#include "supervisor/console/feed.h"
+#include "supervisor/control/feed.h"
 
 namespace supervisor {
 namespace {
@@ -39,30 +39,37 @@ void Ledger::conclude(Call& call, ipc::Result::Reader result) {
   call.summary.writeTo(entry->initCall());
   audit_.append(entry);
 
+  for (const Call::Waiter& waiter : call.waiters) answer(waiter.id, call.summary, result);
+  showCall(audience_, call.summary);
+  count(call.summary);
+}
+
+void Ledger::repeat(uint64_t id, const Summary& earlier, ipc::Result::Reader result) {
+  answer(id, earlier, result);
+  audience_.event(
+      fmt::format("{:<8}{:<16} {}  (answered as before)", "again", earlier.tool, earlier.path));
+}
+
+void Ledger::release(Call& call, uint64_t id, const policy::Refusal& refusal) {
+  ipc::Draft<ipc::Result> result;
+  writeRefusal(refusal, *result);
+  answer(id, {}, *result);
+  call.waiters.remove_if([id](const Call::Waiter& waiter) { return waiter.id == id; });
+}
+
+void Ledger::answer(uint64_t id, const Summary& summary, ipc::Result::Reader result) {
   ipc::Draft<ipc::ToBridge> message;
   auto answer = message->initAnswer();
-  answer.setId(call.id);
-  answer.setApproved(call.summary.approved);
-  if (call.summary.blockReason == name(Reason::Hidden) && !call.isChange()) {
+  answer.setId(id);
+  answer.setApproved(summary.approved);
+  if (summary.blockReason == name(Reason::Hidden) && summary.kind.empty()) {
     // The buyer learns that it is hidden. For the agent, even the reason is a missing file's.
-    auto refusal = answer.initResult().initRefusal();
-    refusal.setReason(ipc::bytes(name(Reason::Missing)));
-    refusal.setMessage(result.getRefusal().getMessage());
+    writeRefusal({Reason::Missing, ipc::copy(result.getRefusal().getMessage())},
+                 answer.initResult());
   } else {
     answer.setResult(result);
   }
   bridge_.send(message);
-
-  showCall(console_, call.summary);
-  count(call.summary);
-}
-
-void Ledger::refuse(Call& call, const policy::Refusal& refusal) {
-  ipc::Draft<ipc::Result> result;
-  auto fields = result->initRefusal();
-  fields.setReason(ipc::bytes(name(refusal.reason)));
-  fields.setMessage(ipc::bytes(refusal.message));
-  conclude(call, *result);
 }
 
 void Ledger::count(const Summary& summary) {
@@ -75,7 +82,8 @@ void Ledger::count(const Summary& summary) {
   } else {
     ++counts_.reads;
   }
-  for (const std::string& warning : limitWarnings(limits_, before, counts_)) console_.warn(warning);
+  for (const std::string& warning : limitWarnings(limits_, before, counts_))
+    audience_.warn(warning);
 }
 
 void Ledger::recordIntent(const Call& call, ipc::Change::Reader change) {
@@ -104,17 +112,11 @@ void Ledger::recordIntent(const Call& call, ipc::Change::Reader change) {
   if (syncFailure) std::rethrow_exception(syncFailure);
 }
 
-void Ledger::leaveOpen(const Call& call) {
+void Ledger::leaveOpen(Call& call) {
   const std::string message =
       fmt::format("The change to {} may or may not have landed: look at it", call.summary.path);
-  console_.warn(message);
-  ipc::Draft<ipc::ToBridge> reply;
-  auto answer = reply->initAnswer();
-  answer.setId(call.id);
-  auto refusal = answer.initResult().initRefusal();
-  refusal.setReason(ipc::bytes(name(Reason::IoError)));
-  refusal.setMessage(ipc::bytes(message));
-  bridge_.send(reply);
+  audience_.warn(message);
+  while (!call.waiters.empty()) release(call, call.waiters.front().id, {Reason::IoError, message});
 }
 
 void Ledger::recordOutcome(bool applied) {

@@ -1,14 +1,27 @@
 supervisor_sources += files(
+  'approvals.cpp',
   'audit_trail.cpp',
   'call.cpp',
+  'controls.cpp',
   'crew.cpp',
   'dispatcher.cpp',
   'entries.cpp',
   'ledger.cpp',
   'lifecycle.cpp',
+  'memory.cpp',
   'permits.cpp',
+  'prompt.cpp',
   'serve.cpp',
   'session.cpp',
   'signals.cpp',
+  'time_limit.cpp',
   'worker_link.cpp',
+)
+supervisor_sources += files(
+  '../control/audience.cpp',
+  '../control/banner.cpp',
+  '../control/client.cpp',
+  '../control/extension.cpp',
+  '../control/feed.cpp',
+  '../control/socket.cpp',
 )

@@ -30,13 +30,16 @@ ExitStatus serve(Settings settings) {
       launchBridge(project, settings, client ? client->forBridge() : std::vector<int>()),
       launchAuditor(project),
   };
+  Notifier notifier;
+  if (settings.access.writable && settings.supervised) notifier.start(project);
+  ipc::Fd controlSocket = makeUnixSocket();
 
   tzset();  // The feed shows local time, and the zone's file is about to be out of reach.
   const policy::Confined confined = policy::confine(policy::supervisorProfile(grants), [&] {
     if (client) client->startCopying();
   });
-  return Session(confined,
-                 {settings, project, loop, signals, crew, sessionRoot, notes ? &*notes : nullptr})
+  return Session(confined, {settings, project, loop, signals, crew, notifier,
+                            std::move(controlSocket), sessionRoot, notes ? &*notes : nullptr})
       .run();
 }
 

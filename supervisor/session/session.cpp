@@ -8,8 +8,7 @@
 
 #include "ipc/bytes.h"
 #include "policy/text.h"
-#include "policy/units.h"
-#include "supervisor/console/banner.h"
+#include "supervisor/control/banner.h"
 #include "supervisor/session/entries.h"
 #include "supervisor/store/files.h"
 
@@ -31,7 +30,8 @@ std::string bounded(capnp::Data::Reader text) {
 Session::Session(const policy::Confined& confined, Stage stage)
     : stage_(std::move(stage)),
       walls_(stage_.crew.awaitReady(confined)),
-      console_(stage_.loop, isRelay() ? STDOUT_FILENO : STDERR_FILENO),
+      audience_(stage_.loop, isRelay() ? STDOUT_FILENO : STDERR_FILENO,
+                std::move(stage_.controlSocket)),
       audit_(stage_.loop, stage_.crew.auditor),
       worker_(stage_.loop, stage_.crew.worker, stage_.settings.limits.fileSize),
       bridge_(stage_.loop, std::move(stage_.crew.bridge.channel()).release(),
@@ -46,12 +46,15 @@ Session::Session(const policy::Confined& confined, Stage stage)
                       },
                   .onDrained = [this] { dispatcher_.advance(); },
               }),
-      ledger_(audit_, bridge_, console_, stage_.settings.limits),
+      ledger_(audit_, bridge_, audience_, stage_.settings.limits),
+      approvals_(stage_.settings.access.writable && stage_.settings.supervised, audience_,
+                 stage_.notifier),
       dispatcher_(stage_.settings.access,
-                  isRelay() ? policy::HostPaths{} : stage_.project.spellings, worker_, ledger_,
-                  [this] { onIdle(); }),
+                  isRelay() ? policy::HostPaths{} : stage_.project.spellings,
+                  {stage_.loop, worker_, ledger_, approvals_, memory_, [this] { onProgress(); }}),
       lifecycle_(
           [this](State from, State to, std::string_view reason) { onMove(from, to, reason); }),
+      timeLimit_(stage_.loop, audience_, [this] { lifecycle_.abort("time limit reached"); }),
       clock_(stage_.loop),
       grace_(stage_.loop) {
   stage_.signals.handle([this](int signal) { onSignal(signal); });
@@ -59,19 +62,18 @@ Session::Session(const policy::Confined& confined, Stage stage)
 
 ExitStatus Session::run() {
   phase([this] {
-    showBanner(console_, stage_.settings, stage_.project, walls_);
+    showBanner(audience_, stage_.settings, stage_.project, walls_);
     if (isRelay()) {
       begin();
       survey();
-      console_.listen([this](std::string_view line) { onCommand(line); });
     }
     stage_.loop.run();
   });
   phase([this] { awaitCommit(); });
   phase([this] { closeLog(); });
   phase([this] { dismissBridge(); });
-  if (folder_) showEnd(console_, *folder_, endReason_, ledger_.counts());
-  console_.flush();
+  if (folder_) showEnd(audience_, *folder_, endReason_, ledger_.counts());
+  audience_.end(lifecycle_.state() == State::Completed && failure_.empty());
   if (!failure_.empty()) throw std::runtime_error(failure_);
   return lifecycle_.state() == State::Aborted && (folder_ || !clientDone_) ? kAborted : kSuccess;
 }
@@ -93,22 +95,29 @@ void Session::begin() {
                                           .state = std::string(name(lifecycle_.state())),
                                       });
   ledger_.open(*folder_);
+  approvals_.open(folder_->record().id);
+  // Before the record is saved, so that a session that can be found can be reached.
+  listen();
   publicKey_ = audit_.open(*folder_);
   logStart(audit_, folder_->record().id, stage_.settings, walls_);
-  console_.field("Session", folder_->record().id);
-  startClock();
+  audience_.field("Session", folder_->record().id);
+  timeLimit_.set(folder_->record().startedMs, ledger_.limits().duration);
 }
 
-void Session::startClock() {
-  const std::chrono::milliseconds duration = ledger_.limits().duration;
-  if (duration == 0ms) return;
-  const std::chrono::milliseconds warning(policy::warningPoint(duration.count()));
-  clock_.start(warning, [this, rest = duration - warning] {
-    console_.warn(
-        fmt::format("80% of the time limit is used ({} left)",
-                    policy::formatDuration(std::chrono::ceil<std::chrono::seconds>(rest))));
-    clock_.start(rest, [this] { lifecycle_.abort("time limit reached"); });
-  });
+void Session::listen() {
+  const Settings& settings = stage_.settings;
+  controls_.emplace(
+      stage_.loop,
+      Controls::Parts{audience_, lifecycle_, dispatcher_, approvals_, ledger_, audit_, timeLimit_,
+                      [this](ipc::Command it) { tellRelay(it); }},
+      Controls::Facts{folder_->record(), settings.access.writable ? settings.mode() : "read-only",
+                      walls_});
+  const Obey obey = [this](auto request, const auto& respond) {
+    controls_->obey(request, respond);
+  };
+  const auto onLeft = [this] { approvals_.present(); };
+  audience_.listenToSocket(folder_->fd(), obey, onLeft);
+  if (isRelay()) audience_.listenToInput(obey, onLeft);
 }
 
 void Session::survey() {
@@ -125,7 +134,7 @@ void Session::survey() {
 }
 
 void Session::announce(ipc::FromWorker::Survey::Reader survey) {
-  showSurvey(console_, survey);
+  showSurvey(audience_, survey);
   logPreScan(audit_, survey);
   ipc::Draft<ipc::ToBridge> message;
   auto announcement = message->initConnect();
@@ -149,8 +158,11 @@ void Session::onMove(State from, State to, std::string_view reason) {
   }
   if (!folder_) return;
   folder_->record().state = name(to);
-  if (!isFinal(to)) console_.event(fmt::format("{} ({})", name(to), reason));
+  if (!isFinal(to)) audience_.event(fmt::format("{} ({})", name(to), reason));
   logState(audit_, from, to, reason);
+  controls_->refresh();
+  // `undo` goes by the record, and must not take an active session for a paused one.
+  if (from == State::Paused || to == State::Paused) audit_.checkpoint();
 }
 
 Turn Session::bridgeTurn() const {
@@ -175,11 +187,12 @@ void Session::onBridge(ipc::Frame frame) {
     case ipc::FromBridge::CANCEL:
       return dispatcher_.cancel(message.getCancel());
     case ipc::FromBridge::NOTICE:
-      return console_.event(bounded(message.getNotice()));
+      return audience_.event(bounded(message.getNotice()));
     case ipc::FromBridge::FAILED:
       throw std::runtime_error(bounded(message.getFailed()));
     case ipc::FromBridge::INPUT_CLOSED:
       clientDone_ = true;
+      dispatcher_.stopWaiting();
       break;
     case ipc::FromBridge::CONNECTED:
       lifecycle_.setConnected(true, "connected to the relay");
@@ -199,32 +212,13 @@ void Session::onBridge(ipc::Frame frame) {
   dispatcher_.advance();
 }
 
-void Session::onIdle() {
+void Session::onProgress() {
+  if (controls_) controls_->refresh();
+  if (!dispatcher_.idle()) return;
   if (isFinal(lifecycle_.state())) {
     if (std::exchange(awaitingCommit_, false)) stage_.loop.stop();
   } else if (clientDone_) {
     folder_ ? lifecycle_.accept("the client closed its input") : lifecycle_.abort("no call came");
-  }
-}
-
-void Session::onCommand(std::string_view command) {
-  if (isFinal(lifecycle_.state())) return;
-  try {
-    if (command == "pause") {
-      lifecycle_.pause();
-      tellRelay(ipc::Command::PAUSE);
-    } else if (command == "resume") {
-      lifecycle_.resume();
-      tellRelay(ipc::Command::RESUME);
-    } else if (command == "accept") {
-      lifecycle_.accept("accepted by the buyer");
-    } else if (command == "abort") {
-      lifecycle_.abort("by the buyer");
-    } else {
-      console_.warn("the commands are accept, abort, pause and resume");
-    }
-  } catch (const std::invalid_argument& error) {
-    console_.warn(error.what());
   }
 }
 
@@ -241,6 +235,7 @@ void Session::onSignal(int signal) {
 }
 
 void Session::tellRelay(ipc::Command command) {
+  if (!isRelay()) return;
   ipc::Draft<ipc::ToBridge> message;
   message->setCommand(command);
   bridge_.send(message);
@@ -248,7 +243,7 @@ void Session::tellRelay(ipc::Command command) {
 
 // A change that is being committed will land, so the log must wait for its outcome.
 void Session::awaitCommit() {
-  clock_.cancel();
+  timeLimit_.cancel();
   dispatcher_.abandon();
   if (dispatcher_.idle()) return;
   awaitingCommit_ = true;
@@ -270,7 +265,7 @@ void Session::closeLog() {
   try {
     stage_.notes->keepLog(openIn(folder_->fd(), ipc::kLogFile, O_RDONLY).get());
   } catch (const std::system_error& error) {
-    console_.warn(fmt::format("the log was not copied to .j41: {}", error.what()));
+    audience_.warn(fmt::format("the log was not copied to .j41: {}", error.what()));
   }
 }
 

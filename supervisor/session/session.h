@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "supervisor/console/console.h"
+#include "supervisor/session/controls.h"
 #include "supervisor/session/crew.h"
 #include "supervisor/session/dispatcher.h"
 #include "supervisor/session/lifecycle.h"
@@ -19,6 +19,8 @@ struct Stage {
   ipc::Loop& loop;
   StopSignals& signals;
   Crew& crew;
+  Notifier& notifier;
+  ipc::Fd controlSocket;
   std::filesystem::path sessionRoot;
   /// Null in an MCP session, which leaves nothing in the project.
   const ProjectNotes* notes;
@@ -35,16 +37,15 @@ class Session {
   bool isRelay() const { return stage_.settings.transport == Transport::Relay; }
 
   void begin();
+  void listen();
   void survey();
   void announce(ipc::FromWorker::Survey::Reader survey);
-  void startClock();
 
   void onMove(policy::State from, policy::State to, std::string_view reason);
   void onBridge(ipc::Frame frame);
   Turn bridgeTurn() const;
-  void onCommand(std::string_view command);
   void onSignal(int signal);
-  void onIdle();
+  void onProgress();
   void tellRelay(ipc::Command command);
 
   /// Runs one phase. A failure in it aborts the session, and later phases still do what they can.
@@ -55,14 +56,19 @@ class Session {
 
   Stage stage_;
   std::vector<std::string> walls_;
-  Console console_;
+  /// It outlives the folder's lock: whoever waits for the socket to close finds the session over.
+  Audience audience_;
   std::optional<SessionFolder> folder_;
   AuditTrail audit_;
   WorkerLink worker_;
   ipc::Link bridge_;
   Ledger ledger_;
+  Approvals approvals_;
+  Memory memory_;
   Dispatcher dispatcher_;
   Lifecycle lifecycle_;
+  TimeLimit timeLimit_;
+  std::optional<Controls> controls_;
   ipc::Timer clock_;
   ipc::Timer grace_;
 

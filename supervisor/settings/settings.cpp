@@ -50,11 +50,6 @@ void settle(Settings& settings) {
     showWarning("--readonly wins over --write: this session is read-only");
     settings.access.writable = false;
   }
-  if (settings.access.writable && settings.supervised) {
-    throw UsageError(
-        "this version cannot ask for approval; to let changes land without it, "
-        "give --write --standard");
-  }
   if (settings.limits.fileSize == 0 || settings.limits.fileSize > policy::kFileSizeCeiling) {
     showWarning(fmt::format("the largest file that jailbox can serve has {}",
                             policy::formatSize(policy::kFileSizeCeiling)));

@@ -15,7 +15,6 @@ const UID = '0'.repeat(32);
 const FAILED_STARTS = [
   ['mcp', 2, /name the project's folder/],
   ['mcp . --writ', 2, /--writ/],
-  ['mcp . --write', 2, /--write --standard/],
   ['mcp . --write --standard --supervised', 2, /either/],
   ['mcp . --max-reads many', 2, /--max-reads.*whole number/],
   ['mcp . --max-reads=-1', 2, /--max-reads.*whole number/],

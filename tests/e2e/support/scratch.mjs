@@ -35,6 +35,8 @@ export class Scratch {
       this.env[variable] = path.join(this.root, name);
       fs.mkdirSync(this.env[variable], { mode: 0o700 });
     }
+    // Nor the real desktop.
+    this.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${this.root}/run/bus`;
     folder(this.project);
     this.plant(files);
   }

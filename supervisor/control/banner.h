@@ -3,19 +3,19 @@
 // What the buyer is told when a session starts and when it ends.
 
 #include "ipc/worker.capnp.h"
-#include "supervisor/console/console.h"
+#include "supervisor/control/audience.h"
 #include "supervisor/project.h"
 #include "supervisor/settings/settings.h"
 #include "supervisor/store/session_folder.h"
 
 namespace supervisor {
 
-void showBanner(Console& console, const Settings& settings, const Project& project,
+void showBanner(Audience& audience, const Settings& settings, const Project& project,
                 const std::vector<std::string>& walls);
 
-void showSurvey(Console& console, ipc::FromWorker::Survey::Reader survey);
+void showSurvey(Audience& audience, ipc::FromWorker::Survey::Reader survey);
 
-void showEnd(Console& console, SessionFolder& folder, std::string_view reason,
+void showEnd(Audience& audience, SessionFolder& folder, std::string_view reason,
              const policy::Counts& counts);
 
 }  // namespace supervisor

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "supervisor/console/console.h"
+#include "supervisor/control/audience.h"
 #include "supervisor/session/call.h"
 
 namespace supervisor {
 
-void showCall(Console& console, const Summary& call);
+void showCall(Audience& audience, const Summary& call);
 
 }  // namespace supervisor

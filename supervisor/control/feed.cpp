@@ -1,4 +1,4 @@
-#include "supervisor/console/feed.h"
+#include "supervisor/control/feed.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 namespace supervisor {
 
-void showCall(Console& console, const Summary& call) {
+void showCall(Audience& audience, const Summary& call) {
   // The verdict comes first, where no path can pose as it.
   const bool refused = !call.blockReason.empty();
   std::string text = fmt::format("{:<8}{:<16} ", refused ? "refused" : "ok", call.tool);
@@ -17,7 +17,7 @@ void showCall(Console& console, const Summary& call) {
   } else if (!call.contentHash.empty() && call.from.empty()) {
     text += fmt::format("  ({})", policy::formatSize(call.size));
   }
-  console.event(text);
+  audience.event(text, refused ? Audience::Tone::REFUSED : Audience::Tone::SERVED);
 }
 
 }  // namespace supervisor

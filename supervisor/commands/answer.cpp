@@ -1,0 +1,59 @@
+// `approve` and `reject`.
+
+#include <algorithm>
+
+#include "ipc/bytes.h"
+#include "policy/hidden_names.h"
+#include "policy/text.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/control/client.h"
+
+namespace supervisor {
+namespace {
+
+std::string changeId(const Arguments& arguments) {
+  if (arguments.operands.empty()) {
+    throw UsageError("give the ID of a change; jailbox status lists those that wait");
+  }
+  return policy::foldCase(policy::trim(arguments.operands.front()));
+}
+
+// IDs are random, so one finds its session from any folder.
+ipc::StoredSession sessionAsking(const std::string& id, const Arguments& arguments) {
+  for (const LiveSession& session : liveSessions(arguments)) {
+    for (const auto pending : session.status().getPending()) {
+      if (ipc::view(pending.getId()) == id) return session.stored;
+    }
+  }
+  return meantSession(arguments);
+}
+
+int approve(const Arguments& arguments) {
+  const std::string id = changeId(arguments);
+  ipc::Draft<ipc::ToSession> request;
+  request->initApprove().setId(ipc::bytes(id));
+  request->getApprove().setWholeFolder(arguments.has("folder"));
+  return order(sessionAsking(id, arguments), request);
+}
+
+int reject(const Arguments& arguments) {
+  const std::string id = changeId(arguments);
+  ipc::Draft<ipc::ToSession> request;
+  request->initReject().setId(ipc::bytes(id));
+  request->getReject().setReason(ipc::bytes(arguments.value("reason")));
+  return order(sessionAsking(id, arguments), request);
+}
+
+}  // namespace
+
+Command approveCommand() {
+  const Option folder{"folder", "", "Also approve all later changes under its folder"};
+  return {"approve", "ID", "Let a waiting change land", {folder, kSessionOption}, approve};
+}
+
+Command rejectCommand() {
+  const Option reason{"reason", "TEXT", "Tell the agent why"};
+  return {"reject", "ID", "Refuse a waiting change", {reason, kSessionOption}, reject};
+}
+
+}  // namespace supervisor

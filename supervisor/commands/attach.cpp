@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "ipc/link.h"
+#include "policy/budget.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/console/console.h"
+#include "supervisor/control/client.h"
+#include "supervisor/session/signals.h"
+
+namespace supervisor {
+namespace {
+
+// A project's own next session is worth waiting for, even while another project has a live one.
+ipc::Fd awaitSession(const Arguments& arguments) {
+  if (arguments.has("session")) return reach(meantSession(arguments));
+  for (bool said = false;; said = true) {
+    if (std::ranges::any_of(ipc::listSessions(), &ipc::StoredSession::live)) {
+      if (ipc::Fd socket = tryToReach(meantSession(arguments))) return socket;
+    }
+    if (!said) fmt::print(stderr, "Waiting for a session; an MCP one begins at its first call.\n");
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+}
+
+int run(const Arguments& arguments) {
+  ipc::Fd socket = awaitSession(arguments);
+  signal(SIGPIPE, SIG_IGN);
+  ipc::Loop loop;
+  StopSignals signals(loop);
+  signals.handle([&](int) { loop.stop(); });
+  Console console(loop, STDOUT_FILENO);
+  ExitStatus status = kSuccess;
+  const auto show = [&](const ipc::Frame& frame) {
+    const auto message = frame.as<ipc::FromSession>();
+    console.show(message);
+    if (!message.isEnded()) return;
+    status = message.getEnded() ? kSuccess : kAborted;
+    loop.stop();
+  };
+  const auto lose = [&](std::string_view) {
+    console.flush();
+    throw std::runtime_error("the connection to the session was lost; see jailbox status");
+  };
+  ipc::Link session(loop, std::move(socket), ipc::largeFrame(policy::kFileSizeCeiling),
+                    {.onFrame = show, .onClosed = lose});
+  ipc::Draft<ipc::ToSession> request;
+  request->setAttach();
+  session.send(request);
+  console.listen([&](ipc::Draft<ipc::ToSession>& typed) { session.send(typed); },
+                 [&] { loop.stop(); });
+  loop.run();
+  console.flush();
+  return status;
+}
+
+}  // namespace
+
+Command attachCommand() {
+  return {"attach", "", "Follow a session, and answer its prompts", {kSessionOption}, run};
+}
+
+}  // namespace supervisor

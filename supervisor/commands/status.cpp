@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "ipc/bytes.h"
+#include "policy/text.h"
+#include "policy/units.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/control/client.h"
+
+namespace supervisor {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Status = ipc::FromSession::Status::Reader;
+using ipc::copy;
+
+int64_t secondsLeft(Status status) {
+  return std::max<int64_t>(status.getDeadlineMs() - policy::nowMs(), 0) / 1000;
+}
+
+Json toJson(Status status) {
+  Json pending = Json::array();
+  for (const auto change : status.getPending()) {
+    pending.push_back({{"id", copy(change.getId())},
+                       {"tool", copy(change.getTool())},
+                       {"path", copy(change.getPath())}});
+  }
+  const auto limits = status.getLimits();
+  return {
+      {"id", copy(status.getId())},
+      {"project", copy(status.getProject())},
+      {"state", copy(status.getState())},
+      {"mode", copy(status.getMode())},
+      {"walls", copy(status.getWalls())},
+      {"counts",
+       {{"reads", status.getReads()},
+        {"writes", status.getWrites()},
+        {"blocked", status.getBlocked()},
+        {"writtenBytes", status.getWrittenBytes()}}},
+      {"limits",
+       {{"reads", limits.getReads()},
+        {"writes", limits.getWrites()},
+        {"durationSeconds", limits.getDurationSeconds()},
+        {"fileSizeBytes", limits.getFileSizeBytes()},
+        {"writtenBytes", limits.getWrittenBytes()}}},
+      {"secondsLeft", status.getDeadlineMs() == 0 ? Json() : Json(secondsLeft(status))},
+      {"pending", pending},
+  };
+}
+
+std::string against(uint64_t count, uint64_t limit) {
+  return limit == 0 ? std::to_string(count) : fmt::format("{}/{}", count, limit);
+}
+
+void print(Status status) {
+  const auto field = [](std::string_view label, std::string_view value) {
+    fmt::print("  {:<9}{}\n", label, policy::escapeForTerminal(value));
+  };
+  fmt::print("{}  {}\n", ipc::view(status.getId()), ipc::view(status.getState()));
+  field("Project", ipc::view(status.getProject()));
+  field("Mode", ipc::view(status.getMode()));
+  field("Walls", fmt::to_string(fmt::join(copy(status.getWalls()), ", ")));
+  field("Calls", fmt::format("{} reads, {} changes, {} refused",
+                             against(status.getReads(), status.getLimits().getReads()),
+                             against(status.getWrites(), status.getLimits().getWrites()),
+                             status.getBlocked()));
+  if (status.getDeadlineMs() != 0) {
+    field("Time", policy::formatDuration(std::chrono::seconds(secondsLeft(status))) + " left");
+  }
+  for (const auto change : status.getPending()) {
+    field("Waiting", fmt::format("{}  {}  {}", ipc::view(change.getId()),
+                                 ipc::view(change.getTool()), ipc::view(change.getPath())));
+  }
+}
+
+int run(const Arguments& arguments) {
+  const std::vector<LiveSession> sessions = liveSessions(arguments);
+  if (arguments.has("json")) {
+    Json all = Json::array();
+    for (const LiveSession& session : sessions) all.push_back(toJson(session.status()));
+    fmt::print("{}\n", all.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
+    return kSuccess;
+  }
+  // A session that was named but is not live: this says what became of it.
+  if (sessions.empty() && arguments.has("session")) reach(meantSession(arguments));
+  if (sessions.empty()) fmt::print("No session is live.\n");
+  for (const LiveSession& session : sessions) print(session.status());
+  return kSuccess;
+}
+
+}  // namespace
+
+Command statusCommand() {
+  return {
+      "status", "", "Show the live sessions", {{"json", "", "Print JSON"}, kSessionOption}, run};
+}
+
+}  // namespace supervisor

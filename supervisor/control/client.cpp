@@ -1,0 +1,90 @@
+#include "supervisor/control/client.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "ipc/bytes.h"
+#include "ipc/channel.h"
+#include "policy/text.h"
+#include "supervisor/control/socket.h"
+#include "supervisor/diagnostics.h"
+#include "supervisor/store/files.h"
+
+namespace supervisor {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Empty if the session ends first.
+std::optional<ipc::Frame> ask(ipc::Channel& session, ipc::Draft<ipc::ToSession>& request) try {
+  session.send(request);
+  return session.receive();
+} catch (const std::system_error& error) {
+  if (error.code() == std::errc::broken_pipe || error.code() == std::errc::connection_reset) {
+    return std::nullopt;
+  }
+  throw;
+}
+
+std::optional<ipc::Frame> statusOf(const ipc::StoredSession& stored) try {
+  ipc::Fd socket = tryToReach(stored);
+  if (!socket) return std::nullopt;
+  ipc::Channel session(std::move(socket), ipc::kSmallFrame);
+  session.setTimeout(5s);
+  ipc::Draft<ipc::ToSession> request;
+  request->setStatus();
+  return ask(session, request);
+} catch (const std::runtime_error& error) {
+  // One that is stopped, as by Ctrl-Z, must not hide the others.
+  showWarning(fmt::format("session {} does not answer: {}", stored.record.id, error.what()));
+  return std::nullopt;
+}
+
+}  // namespace
+
+ipc::StoredSession meantSession(const Arguments& arguments) {
+  // An unset shell variable must not quietly come to mean the default session.
+  if (arguments.has("session") && arguments.value("session").empty()) {
+    throw UsageError("--session is empty");
+  }
+  return ipc::chooseSession(arguments.value("session"));
+}
+
+ipc::Fd tryToReach(const ipc::StoredSession& session) {
+  if (!session.live) return {};
+  return connectToSession(openIn(AT_FDCWD, session.folder.native(), O_PATH | O_DIRECTORY).get());
+}
+
+ipc::Fd reach(const ipc::StoredSession& session) {
+  if (ipc::Fd socket = tryToReach(session)) return socket;
+  const ipc::SessionRecord& record = session.record;
+  if (record.state == "completed" || record.state == "aborted") {
+    throw std::runtime_error(fmt::format("session {} has ended ({})", record.id, record.state));
+  }
+  throw std::runtime_error(fmt::format(
+      "session {} is not running: it died without ending{}", record.id,
+      record.transport == "relay" ? "; start jailbox with --resume to go on with it" : ""));
+}
+
+std::vector<LiveSession> liveSessions(const Arguments& arguments) {
+  std::vector<LiveSession> live;
+  for (ipc::StoredSession& stored :
+       arguments.has("session") ? std::vector{meantSession(arguments)} : ipc::listSessions()) {
+    if (auto status = statusOf(stored)) live.push_back({std::move(stored), std::move(*status)});
+  }
+  return live;
+}
+
+ExitStatus order(const ipc::StoredSession& stored, ipc::Draft<ipc::ToSession>& request) {
+  ipc::Channel session(reach(stored), ipc::kSmallFrame);
+  session.setTimeout(90s);
+  const std::optional<ipc::Frame> frame = ask(session, request);
+  if (!frame) throw std::runtime_error("the session ended before it answered; see jailbox log");
+  const auto reply = frame->as<ipc::FromSession>().getReply();
+  if (!reply.getDone()) throw std::runtime_error(ipc::copy(reply.getMessage()));
+  if (request->isAccept() || request->isAbort()) session.receive();
+  fmt::print("{}\n", policy::escapeForTerminal(ipc::view(reply.getMessage())));
+  return kSuccess;
+}
+
+}  // namespace supervisor

@@ -1,0 +1,128 @@
+#include "supervisor/session/memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ipc/bytes.h"
+
+namespace supervisor {
+namespace {
+
+using policy::Reason;
+
+constexpr size_t kMaxDelivered = 4096;
+constexpr size_t kMaxAwaited = 256;
+constexpr size_t kMaxKeptDiff = 8 << 10;
+
+bool touches(const Call& change, const std::string& path) {
+  return !path.empty() && change.touches(policy::RelativePath::parse(path));
+}
+
+}  // namespace
+
+void Outcome::writeTo(ipc::Result::Builder result) const {
+  result.setPath(ipc::bytes(summary.path));
+  if (!summary.blockReason.empty()) {
+    result.initRefusal().setReason(ipc::bytes(summary.blockReason));
+    result.getRefusal().setMessage(ipc::bytes(text));
+    return;
+  }
+  auto changed = result.initChanged();
+  changed.setSize(summary.size);
+  changed.setHash(ipc::bytes(summary.contentHash));
+  changed.setDiff(ipc::bytes(text));
+}
+
+void Memory::learn(const Call& call, ipc::Result::Reader result) {
+  const Summary& summary = call.summary;
+  if (result.isContent()) {
+    noteSeen(summary.path, summary.contentHash);
+    // An agent that finds other bytes, and writes the same again, means a new change.
+    std::erase_if(awaited_, [&](const Awaited& it) {
+      const Summary& earlier = it.outcome.summary;
+      return earlier.path == summary.path &&
+             (earlier.blockReason.empty() ? earlier.contentHash != summary.contentHash
+                                          : earlier.blockReason == name(Reason::Stale));
+    });
+  }
+  if (!call.isChange()) return;
+  if (result.isChanged()) follow(call);
+  keepOutcome(call, result);
+}
+
+void Memory::follow(const Call& change) {
+  const Summary& summary = change.summary;
+  std::erase_if(awaited_, [&](const Awaited& it) {
+    const Summary& earlier = it.outcome.summary;
+    return earlier.blockReason.empty() &&
+           (touches(change, earlier.path) || touches(change, earlier.from));
+  });
+  if (change.action.isWrite()) return noteSeen(summary.path, summary.contentHash);
+  if (change.action.isEdit()) {
+    // An edit shows the agent nothing of what the buyer has changed elsewhere in the file.
+    const auto known = seen_.find(summary.path);
+    if (known != seen_.end() && known->second == ipc::view(change.change().getBefore().getHash())) {
+      known->second = summary.contentHash;
+    }
+    return;
+  }
+  seen_.erase(summary.path);
+  if (!change.action.isMove()) return;
+  const auto carry = [&](const std::string& below) {
+    if (auto known = seen_.extract(summary.from + below)) {
+      noteSeen(summary.path + below, std::move(known.mapped()));
+    }
+  };
+  carry("");
+  for (const auto entry : change.change().getCarried()) carry("/" + ipc::copy(entry.getPath()));
+}
+
+void Memory::keepOutcome(const Call& call, ipc::Result::Reader result) {
+  if (call.fingerprint.empty()) return;
+  const bool landed = result.isChanged();
+  const auto text = landed ? result.getChanged().getDiff() : result.getRefusal().getMessage();
+  const Outcome outcome{call.summary, landed && text.size() > kMaxKeptDiff ? "" : ipc::copy(text)};
+  // Other refusals changed nothing and asked nobody, so a second delivery is judged afresh.
+  if (landed || call.summary.blockReason == name(Reason::Rejected)) {
+    for (const std::string& delivery : call.deliveries) noteDelivered(delivery, outcome);
+  }
+  if (!call.outlasted || (!landed && (call.cancelled || !call.waiters.empty()))) return;
+  if (awaited_.size() == kMaxAwaited) awaited_.pop_front();
+  awaited_.push_back({call.fingerprint, outcome});
+}
+
+void Memory::noteDelivered(const std::string& delivery, Outcome outcome) {
+  if (!delivered_.try_emplace(delivery, std::move(outcome)).second) return;
+  deliveryOrder_.push_back(delivery);
+  if (deliveryOrder_.size() <= kMaxDelivered) return;
+  delivered_.erase(deliveryOrder_.front());
+  deliveryOrder_.pop_front();
+}
+
+std::optional<policy::Refusal> Memory::checkFresh(const Call& call) const {
+  const auto before = call.change().getBefore();
+  const auto known = seen_.find(call.summary.path);
+  if (!call.action.isWrite() || before.getType() != ipc::NodeType::FILE || known == seen_.end() ||
+      known->second == ipc::view(before.getHash())) {
+    return std::nullopt;
+  }
+  return policy::Refusal{
+      Reason::Stale, fmt::format("{} has changed since you last read it, so nothing was written. "
+                                 "Read it again, then redo your change",
+                                 call.paths.front().text())};
+}
+
+std::optional<Outcome> Memory::recall(const Call& call) {
+  if (const auto found = delivered_.find(call.summary.delivery); found != delivered_.end()) {
+    return found->second;
+  }
+  const auto found = std::ranges::find(awaited_, call.fingerprint, &Awaited::fingerprint);
+  if (found == awaited_.end()) return std::nullopt;
+  const Outcome outcome = found->outcome;
+  // Once it has heard a refusal, the agent may try again.
+  if (!outcome.summary.blockReason.empty()) awaited_.erase(found);
+  return outcome;
+}
+
+}  // namespace supervisor

@@ -1,0 +1,67 @@
+#include "supervisor/session/prompt.h"
+
+#include <fmt/format.h>
+
+#include "ipc/bytes.h"
+
+namespace supervisor {
+namespace {
+
+using ipc::NodeType;
+using Kind = ipc::FromSession::Kind;
+
+// From what would be committed, not from what was asked.
+Kind kindOf(ipc::Change::Reader change) {
+  if (change.getFrom().size() > 0) return Kind::MOVE;
+  if (change.getAfter().getType() == NodeType::ABSENT) return Kind::DELETE;
+  if (change.getAfter().getType() == NodeType::FOLDER) return Kind::MAKE_FOLDER;
+  return change.getBefore().getType() == NodeType::ABSENT ? Kind::CREATE : Kind::MODIFY;
+}
+
+std::vector<std::string> notesOn(const Call& call) {
+  const ipc::Change::Reader change = call.change();
+  std::vector<std::string> notes;
+  if (call.paths.back().text() != call.summary.path) {
+    notes.push_back(fmt::format("The agent named {}, which leads here.", call.paths.back().text()));
+  }
+  for (const auto folder : change.getNewFolders()) {
+    notes.push_back(fmt::format("It makes the folder {}/", ipc::view(folder)));
+  }
+  const NodeType before = change.getBefore().getType();
+  if (before == NodeType::LINK) notes.emplace_back("This is a link; its target is not touched.");
+  if (before == NodeType::FOLDER) {
+    const unsigned inside = change.getCarried().size();
+    notes.push_back(inside == 0 ? "This is an empty folder."
+                                : fmt::format("This is a folder. Entries inside: {}", inside));
+  }
+  if (kindOf(change) == Kind::MODIFY &&
+      change.getBefore().getHash() == change.getAfter().getHash()) {
+    notes.emplace_back("No byte differs.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+policy::RelativePath folderOf(const Call& call) {
+  policy::RelativePath folder = call.resolved.front().parent();
+  while (!folder.contains(call.resolved.back().parent())) folder = folder.parent();
+  return folder;
+}
+
+void describe(const Call& call, ipc::FromSession::Prompt::Builder prompt) {
+  const ipc::Change::Reader change = call.change();
+  prompt.setId(ipc::bytes(call.promptId));
+  prompt.setTool(ipc::bytes(call.summary.tool));
+  prompt.setKind(kindOf(change));
+  prompt.setPath(change.getPath());
+  prompt.setFrom(change.getFrom());
+  prompt.setOldSize(change.getBefore().getBytes().size());
+  prompt.setNewSize(change.getAfter().getBytes().size());
+  prompt.setDiff(call.diff());
+  prompt.setFolder(ipc::bytes(folderOf(call).text()));
+  const std::vector<std::string> notes = notesOn(call);
+  ipc::fill(prompt.initNotes(ipc::count(notes)), notes);
+}
+
+}  // namespace supervisor

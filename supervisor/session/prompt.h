@@ -1,0 +1,15 @@
+#pragma once
+
+// Both take a prepared change.
+
+#include "ipc/control.capnp.h"
+#include "supervisor/session/call.h"
+
+namespace supervisor {
+
+/// The innermost folder that holds all that the change touches.
+policy::RelativePath folderOf(const Call& call);
+
+void describe(const Call& call, ipc::FromSession::Prompt::Builder prompt);
+
+}  // namespace supervisor
