@@ -14,20 +14,11 @@ namespace {
 
 constexpr size_t kContext = 3;
 
-// As git spells it: in quotes if it could break the line, and ended by a tab if it has a space.
+// As git spells it: ended by a tab if it has a space.
 std::string label(std::string_view prefix, std::string_view path, bool exists) {
   if (!exists) return "/dev/null";
-  std::string name(prefix);
-  for (const unsigned char c : path) {
-    if (c < ' ' || c == 0x7F) {
-      name += fmt::format("\\{:03o}", c);
-      continue;
-    }
-    if (c == '"' || c == '\\') name += '\\';
-    name += static_cast<char>(c);
-  }
-  if (name.size() != prefix.size() + path.size()) return '"' + name + '"';
-  return path.find(' ') == kNowhere ? name : name + '\t';
+  const std::string name = quotePath(prefix, path);
+  return name.ends_with('"') || path.find(' ') == kNowhere ? name : name + '\t';
 }
 
 void appendLines(std::string& diff, char mark, std::string_view lines) {
@@ -80,12 +71,25 @@ void appendHunk(std::string& diff, Side& before, Side& after, std::span<const Li
 
 }  // namespace
 
+std::string quotePath(std::string_view prefix, std::string_view path) {
+  std::string name(prefix);
+  for (const unsigned char c : path) {
+    if (c < ' ' || c == 0x7F) {
+      name += fmt::format("\\{:03o}", c);
+      continue;
+    }
+    if (c == '"' || c == '\\') name += '\\';
+    name += static_cast<char>(c);
+  }
+  return name.size() == prefix.size() + path.size() ? name : '"' + name + '"';
+}
+
 std::string unifiedDiff(std::string_view path, std::optional<std::string_view> before,
-                        std::optional<std::string_view> after) {
+                        std::optional<std::string_view> after, std::string_view oldPath) {
   Side from(before.value_or(""));
   Side to(after.value_or(""));
   if (from.text() == to.text()) return {};
-  const std::string fromLabel = label("a/", path, before.has_value());
+  const std::string fromLabel = label("a/", oldPath.empty() ? path : oldPath, before.has_value());
   const std::string toLabel = label("b/", path, after.has_value());
   if (looksBinary(from.text()) || looksBinary(to.text())) {
     return fmt::format("Binary files {} and {} differ\n", fromLabel, toLabel);

@@ -10,6 +10,9 @@ namespace fsworker {
 /// exist. Where the shortest diff would take long to find, one hunk spans all the changes. Binary
 /// content gets a one-line note.
 std::string unifiedDiff(std::string_view path, std::optional<std::string_view> before,
-                        std::optional<std::string_view> after);
+                        std::optional<std::string_view> after, std::string_view oldPath = {});
+
+/// As git spells it: in quotes if it could break the line.
+std::string quotePath(std::string_view prefix, std::string_view path);
 
 }  // namespace fsworker

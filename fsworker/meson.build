@@ -9,6 +9,7 @@ fsworker_needs = [
 fsworker = declare_dependency(
   link_with: static_library(
     'fsworker',
+    'binary_patch.cpp',
     'commit.cpp',
     'deadline.cpp',
     'describe.cpp',
@@ -16,6 +17,7 @@ fsworker = declare_dependency(
     'disk.cpp',
     'edit.cpp',
     'encoding.cpp',
+    'examine.cpp',
     'file_searcher.cpp',
     'files.cpp',
     'folder.cpp',
@@ -28,6 +30,7 @@ fsworker = declare_dependency(
     'nearest_line.cpp',
     'node.cpp',
     'notes.cpp',
+    'patch.cpp',
     'permissions.cpp',
     'prepare.cpp',
     'preview.cpp',

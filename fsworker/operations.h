@@ -37,4 +37,10 @@ void commit(const Workspace& workspace, ipc::Change::Reader change, ipc::Result:
 /// Returns whether an interrupted commit landed. If not, takes away all that it left behind.
 bool settle(const Workspace& workspace, ipc::Change::Reader change);
 
+void examine(const Workspace& workspace, std::string_view path,
+             ipc::FromWorker::Found::Builder result);
+
+/// One file's part of a patch in git's format. `from` is its old path, even if that is the same.
+std::string patch(ipc::Change::Reader change);
+
 }  // namespace fsworker

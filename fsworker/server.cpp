@@ -40,10 +40,21 @@ void perform(const Server& server, Action::Reader action, ipc::FromWorker::Build
 }
 
 void perform(const Server& server, ToWorker::Reader request, ipc::FromWorker::Builder reply) {
-  if (request.isAction()) return perform(server, request.getAction(), reply);
-  if (request.isCommit()) return commit(server.workspace, request.getCommit(), reply.initResult());
-  if (request.isSettle()) return reply.setLanded(settle(server.workspace, request.getSettle()));
-  survey(server.workspace, reply.initSurvey());
+  const Workspace& workspace = server.workspace;
+  switch (request.which()) {
+    case ToWorker::ACTION:
+      return perform(server, request.getAction(), reply);
+    case ToWorker::COMMIT:
+      return commit(workspace, request.getCommit(), reply.initResult());
+    case ToWorker::SETTLE:
+      return reply.setLanded(settle(workspace, request.getSettle()));
+    case ToWorker::EXAMINE:
+      return examine(workspace, ipc::view(request.getExamine()), reply.initFound());
+    case ToWorker::PATCH:
+      return reply.setPatch(ipc::bytes(patch(request.getPatch())));
+    default:
+      return survey(workspace, reply.initSurvey());
+  }
 }
 
 std::string_view pathOf(ToWorker::Reader request) {
@@ -51,6 +62,8 @@ std::string_view pathOf(ToWorker::Reader request) {
   if (request.isAction()) path = ipc::view(request.getAction().getPath());
   if (request.isCommit()) path = ipc::view(request.getCommit().getPath());
   if (request.isSettle()) path = ipc::view(request.getSettle().getPath());
+  if (request.isExamine()) path = ipc::view(request.getExamine());
+  if (request.isPatch()) path = ipc::view(request.getPatch().getPath());
   return path.empty() ? "." : path.substr(0, policy::RelativePath::kMaxLength);
 }
 
@@ -80,7 +93,8 @@ std::string replyFrame(const Server& server, ToWorker::Reader request) {
 void Server::answer(ToWorker::Reader request) const {
   // By now, the call that it was meant for has been answered.
   if (request.isCancel()) return;
-  if (!request.isAction() && !request.isCommit() && !request.isSurvey() && !request.isSettle()) {
+  if (!request.isAction() && !request.isCommit() && !request.isSurvey() && !request.isSettle() &&
+      !request.isExamine() && !request.isPatch()) {
     throw ipc::ProtocolError("the supervisor sent a message out of turn");
   }
   supervisor.sendEncoded(replyFrame(*this, request));

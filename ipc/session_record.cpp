@@ -70,6 +70,7 @@ std::string encodeRecord(const SessionRecord& record) {
       {"count", record.count},
       {"headHash", record.headHash},
   };
+  if (!record.undoes.empty()) object["undoes"] = record.undoes;
   // JSON cannot hold every name that a folder can have.
   if (!std::ranges::all_of(record.project, isascii)) {
     object["projectBytes"] = std::vector<uint8_t>(record.project.begin(), record.project.end());
@@ -94,6 +95,7 @@ SessionRecord decodeRecord(std::string_view text) {
         .publicKeys = object.at("publicKeys"),
         .count = object.at("count"),
         .headHash = object.at("headHash"),
+        .undoes = object.value("undoes", ""),
     };
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(fmt::format("it is damaged ({})", error.what()));
@@ -152,7 +154,8 @@ StoredSession chooseSession(std::string_view id) {
     if (auto session = findSession(id)) return *session;
     throwUndecided(fmt::format("there is no session {}", id), listSessions());
   }
-  const std::vector<StoredSession> all = listSessions();
+  std::vector<StoredSession> all = listSessions();
+  std::erase_if(all, [](const auto& session) { return !session.record.undoes.empty(); });
   if (all.empty()) throw std::runtime_error("there is no session yet");
   const std::vector<StoredSession> here = aroundHere(all);
   std::vector<StoredSession> live = here.empty() ? all : here;

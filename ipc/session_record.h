@@ -25,6 +25,8 @@ struct SessionRecord {
   /// The checkpoint: this many entries were on disk, and the last of them had this hash.
   uint64_t count = 0;
   std::string headHash;
+  /// Only for the log of an `undo`: the session whose changes it took back.
+  std::string undoes;
 };
 
 std::string encodeRecord(const SessionRecord& record);
@@ -54,7 +56,7 @@ std::optional<StoredSession> findSession(std::string_view id);
 
 /// The session that a command means: `id` if not empty, else that of the project around the
 /// current folder (a live one, else the newest), else the only live one. Otherwise it throws, and
-/// lists the candidates.
+/// lists the candidates. The log of an `undo` is chosen only by its id.
 StoredSession chooseSession(std::string_view id);
 
 }  // namespace ipc

@@ -19,6 +19,7 @@ policy = declare_dependency(
     'confine/auditor_profile.cpp',
     'confine/bridge_profile.cpp',
     'confine/supervisor_profile.cpp',
+    'confine/undo_profile.cpp',
     'confine/worker_profile.cpp',
     include_directories: top,
     dependencies: policy_needs,

@@ -24,6 +24,9 @@ Profile bridgeProfile(bool network);
 
 Profile supervisorProfile(std::vector<PathGrant> ownFolders);
 
+/// For `diff`, `undo` and `prune`.
+Profile undoProfile(std::vector<PathGrant> sessionFolders);
+
 Profile workerProfile(bool writable, const std::string& workspace = kWorkspace);
 
 }  // namespace policy

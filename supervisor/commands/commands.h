@@ -15,6 +15,9 @@ Command resumeCommand();
 Command extendCommand();
 Command acceptCommand();
 Command abortCommand();
+Command diffCommand();
+Command undoCommand();
+Command pruneCommand();
 Command logCommand();
 Command verifyCommand();
 

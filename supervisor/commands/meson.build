@@ -3,8 +3,11 @@ supervisor_sources += files(
   'attach.cpp',
   'auditor.cpp',
   'connect.cpp',
+  'diff.cpp',
   'extend.cpp',
   'mcp.cpp',
+  'prune.cpp',
   'status.cpp',
   'steer.cpp',
+  'undo.cpp',
 )

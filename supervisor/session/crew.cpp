@@ -31,6 +31,15 @@ void awaitChild(Child& child, Turn turn, std::vector<std::string>& walls) {
 
 }  // namespace
 
+std::vector<std::string> awaitHelpers(const policy::Confined& command, Child& worker,
+                                      Child* auditor) {
+  std::vector<std::string> walls = command.walls();
+  awaitChild<ipc::FromWorker>(worker, Turn::WorkerStarting, walls);
+  if (auditor != nullptr) awaitChild<ipc::FromAuditor>(*auditor, Turn::AuditorStarting, walls);
+  walls.insert(walls.begin(), "bwrap");
+  return walls;
+}
+
 std::vector<std::string> Crew::awaitReady(const policy::Confined& supervisor) {
   std::vector<std::string> walls = supervisor.walls();
   awaitChild<ipc::FromWorker>(worker, Turn::WorkerStarting, walls);

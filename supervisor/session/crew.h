@@ -19,4 +19,8 @@ struct Crew {
   Child auditor;
 };
 
+/// The same for a command that has no bridge, and perhaps no auditor.
+std::vector<std::string> awaitHelpers(const policy::Confined& command, Child& worker,
+                                      Child* auditor);
+
 }  // namespace supervisor

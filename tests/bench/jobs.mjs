@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 
-import { numbered } from '../e2e/support/files.mjs';
+import { numbered, snapshot } from '../e2e/support/files.mjs';
 import { Proc } from '../e2e/support/proc.mjs';
-import { medians, timed } from './measure.mjs';
+import { median, medians, timed } from './measure.mjs';
 import { startServer } from './servers.mjs';
 
 const BOOST = '/usr/include/boost';
@@ -178,5 +179,27 @@ async function memory(box) {
   return [{ job: 'idle memory (PSS)', ours, theirs, rival: PEER, unit: 'MiB' }];
 }
 
+// No peer has an undo, so the rival is the time that the same changes took to make. The undo's
+// figure includes its start and its plan; the other leaves out the session's start.
+async function undo(box) {
+  const files = numbered(1000, (n) => [`undone/${n % 20}/${n}.hpp`, sourceText(4 << 10)]);
+  box.plant(files);
+  const before = snapshot(box.path('undone'));
+  const isAsBefore = () => isDeepStrictEqual(snapshot(box.path('undone')), before);
+  const [making, undoing] = [[], []];
+  for (let round = 0; round < 5; round++) {
+    await withServers(box, ['jailbox'], async ([{ agent }]) => {
+      async function changeAll() {
+        for (const [path, text] of Object.entries(files)) await agent.write(path, `//${text}`);
+      }
+      making.push(await timed(changeAll, () => assert.ok(!isAsBefore())));
+    });
+    const check = ({ status }) => assert.ok(status === 0 && isAsBefore());
+    undoing.push(await timed(() => box.run(['undo', '--yes']), check));
+  }
+  const [ours, theirs] = [undoing, making].map(median);
+  return [{ job: 'undo 1,000 files', ours, theirs, rival: 'making the changes' }];
+}
+
 /** Each resolves to rows of `{job, ours, theirs, rival, unit?}`. */
-export const JOBS = { start, read, list, tree, write, search, memory };
+export const JOBS = { start, read, list, tree, write, search, memory, undo };

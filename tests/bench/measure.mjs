@@ -7,7 +7,7 @@ export async function timed(action, check) {
   return elapsed;
 }
 
-function median(figures) {
+export function median(figures) {
   return [...figures].sort((a, b) => a - b)[figures.length >> 1];
 }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace fsworker {
+
+/// The "GIT binary patch" part of a file's patch. It holds both sides, so it also applies in
+/// reverse.
+std::string binaryPatch(std::string_view before, std::string_view after);
+
+}  // namespace fsworker

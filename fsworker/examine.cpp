@@ -1,0 +1,21 @@
+#include "fsworker/files.h"
+#include "fsworker/folder.h"
+#include "fsworker/node.h"
+#include "fsworker/operations.h"
+
+namespace fsworker {
+
+void examine(const Workspace& workspace, std::string_view path,
+             ipc::FromWorker::Found::Builder result) {
+  const Place place = resolveToExamine(workspace, path);
+  // What lies beyond a link is not at this path.
+  if (place.path.text() != place.shown) return;
+  Node node = Node::at(workspace, place);
+  node.bytes.clear();
+  node.write(result.initNode());
+  if (place.type != ipc::NodeType::FOLDER) return;
+  result.setEntries(
+      readFolder(workspace, openFolder(place.node), Entry::of(workspace, place)).size());
+}
+
+}  // namespace fsworker

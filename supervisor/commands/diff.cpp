@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include <sstream>
+
+#include "policy/confine/profiles.h"
+#include "policy/text.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/session/crew.h"
+#include "supervisor/undo/net_change.h"
+#include "supervisor/undo/stored.h"
+
+namespace supervisor {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void print(std::string_view text) {
+  ipc::writeAll(STDOUT_FILENO, text, "cannot print the patch");
+}
+
+std::string escapeAllButTabs(std::string_view line) {
+  std::string escaped;
+  for (size_t tab = 0; (tab = line.find('\t')) != line.npos; line.remove_prefix(tab + 1)) {
+    escaped += policy::escapeForTerminal(line.substr(0, tab)) + '\t';
+  }
+  return escaped + policy::escapeForTerminal(line);
+}
+
+std::string_view colourOf(std::string_view line, bool inHunks) {
+  if (!inHunks) return "1";
+  if (line.starts_with('@')) return "36";
+  if (line.starts_with('+')) return "32";
+  return line.starts_with('-') ? "31" : "";
+}
+
+// `patch` is that of one file.
+std::string forTerminal(const std::string& patch) {
+  const char* noColour = getenv("NO_COLOR");
+  const bool coloured = noColour == nullptr || *noColour == '\0';
+  std::string shown;
+  bool inHunks = false;
+  std::istringstream lines(patch);
+  for (std::string line; std::getline(lines, line);) {
+    if (line == "GIT binary patch") return shown + "Binary file; a pipe or a file gets its bytes\n";
+    inHunks = inHunks || line.starts_with("@@");
+    const std::string_view colour = coloured ? colourOf(line, inHunks) : "";
+    const std::string text = escapeAllButTabs(line);
+    shown += colour.empty() ? text + '\n' : fmt::format("\x1b[{}m{}\x1b[m\n", colour, text);
+  }
+  return shown;
+}
+
+std::string patchOf(const NetChange& net, History& history, OwnWorker& worker) {
+  ipc::Draft<ipc::Change> change;
+  change->setFrom(ipc::bytes(net.from.text()));
+  change->setPath(ipc::bytes(net.path.text()));
+  history.copy(net.before, change->initBefore());
+  history.copy(net.after, change->initAfter());
+  return worker.patch(*change);
+}
+
+std::string asJson(const NetChange& net, const std::string& patch) {
+  Json file = {{"path", net.path.text()}, {"status", net.status()}};
+  if (net.from != net.path) file["from"] = net.from.text();
+  file["patch"] = patch;
+  return file.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+// Whether the step that an `undo` died in was taken back, only the disk can tell.
+void catchUp(History& history, OwnWorker& worker) {
+  if (!history.interrupted()) return;
+  const Step& step = history.steps().at(history.interrupted()->step);
+  const policy::RelativePath path = step.from.value_or(step.item->spot).path();
+  if (worker.examine(path).state.matches(step.before.state)) history.markUndone(step.id);
+}
+
+int run(const Arguments& arguments) {
+  const ipc::StoredSession session = ipc::chooseSession(arguments.value("session"));
+  const ipc::Fd folder = openUndoData(session);
+  const bool terminal = isatty(STDOUT_FILENO) != 0;
+  OwnWorker worker(Project::open(session.record.project), false);
+  awaitHelpers(policy::confine(policy::undoProfile({{session.folder, policy::Rights::Read}})),
+               worker.child(), nullptr);
+
+  History history(folder.get(), worker);
+  catchUp(history, worker);
+  const bool json = arguments.has("json");
+  if (json) print(fmt::format(R"({{"session":{},"files":[)", Json(session.record.id).dump()));
+  std::string separator;
+  for (const NetChange& net : netChanges(history)) {
+    const std::string patch = patchOf(net, history, worker);
+    if (json) {
+      print(std::exchange(separator, ",") + asJson(net, patch));
+    } else {
+      print(terminal ? forTerminal(patch) : patch);
+    }
+  }
+  if (json) print("]}\n");
+  return kSuccess;
+}
+
+}  // namespace
+
+Command diffCommand() {
+  return {"diff",
+          "",
+          "Print a session's net change as a patch",
+          {
+              {"session", "ID", "The session, if not that of the current folder"},
+              {"json", "", "Print each file's status and patch as JSON"},
+          },
+          run};
+}
+
+}  // namespace supervisor

@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "policy/confine/profiles.h"
+#include "policy/text.h"
+#include "policy/units.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/diagnostics.h"
+#include "supervisor/undo/stored.h"
+
+namespace supervisor {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::chrono::days kDefaultAge{30};
+
+struct Freed {
+  ipc::SessionRecord record;
+  uint64_t bytes;
+};
+
+std::chrono::seconds leastAge(const Arguments& arguments) try {
+  if (arguments.has("older-than")) return policy::parseDuration(arguments.value("older-than"));
+  return arguments.has("session") ? std::chrono::days(0) : kDefaultAge;
+} catch (const std::invalid_argument& error) {
+  throw UsageError(fmt::format("--older-than: {}", error.what()));
+}
+
+std::vector<ipc::StoredSession> candidates(const Arguments& arguments) {
+  if (!arguments.has("session")) return ipc::listSessions();
+  if (arguments.value("session").empty()) throw UsageError("--session needs an ID");
+  ipc::StoredSession session = ipc::chooseSession(arguments.value("session"));
+  if (session.live) {
+    throw std::runtime_error(
+        fmt::format("session {} is live; end it before you prune it", session.record.id));
+  }
+  return {std::move(session)};
+}
+
+void report(const std::vector<Freed>& freed, const Arguments& arguments) {
+  const bool dryRun = arguments.has("dry-run");
+  uint64_t total = 0;
+  Json sessions = Json::array();
+  std::string lines;
+  for (const auto& [record, bytes] : freed) {
+    total += bytes;
+    sessions.push_back({{"session", record.id}, {"project", record.project}, {"bytes", bytes}});
+    lines += fmt::format("{}  {:>10}  {}\n", policy::escapeForTerminal(record.id),
+                         policy::formatSize(bytes), policy::escapeForTerminal(record.project));
+  }
+  if (arguments.has("json")) {
+    const Json object = {{"dryRun", dryRun}, {"bytes", total}, {"sessions", sessions}};
+    fmt::print("{}\n", object.dump(-1, ' ', true, Json::error_handler_t::replace));
+  } else if (freed.empty()) {
+    fmt::print("Nothing to prune.\n");
+  } else {
+    fmt::print("{}{} {} of undo data. The logs stay.\n", lines, dryRun ? "Would free" : "Freed",
+               policy::formatSize(total));
+  }
+}
+
+int run(const Arguments& arguments) {
+  const std::chrono::seconds age = leastAge(arguments);
+  const std::vector<ipc::StoredSession> sessions = candidates(arguments);
+  std::vector<policy::PathGrant> grants;
+  for (const auto& root : ipc::sessionRoots()) grants.push_back({root, policy::Rights::Write});
+  policy::confine(policy::undoProfile(grants));
+
+  const auto now = std::chrono::system_clock::now();
+  std::vector<Freed> freed;
+  int status = kSuccess;
+  for (const ipc::StoredSession& session : sessions) {
+    try {
+      const std::optional<UndoDataSize> data = measureUndoData(session);
+      if (session.live || !data) continue;
+      const auto since = std::chrono::floor<std::chrono::seconds>(now - data->lastChange);
+      if (age.count() > 0 && since < age) continue;
+      if (!arguments.has("dry-run")) removeUndoData(session);
+      freed.push_back({session.record, data->bytes});
+    } catch (const std::runtime_error& error) {
+      showError(fmt::format("cannot prune session {}: {}", session.record.id, error.what()));
+      status = kFailure;
+    }
+  }
+  report(freed, arguments);
+  return status;
+}
+
+}  // namespace
+
+Command pruneCommand() {
+  return {"prune",
+          "",
+          "Free old undo data, and keep the logs",
+          {
+              {"older-than", "TIME", "Of sessions whose last change is this old (default 30d)"},
+              {"session", "ID", "Of this session alone, by default whatever its age"},
+              {"dry-run", "", "Show what would go, and remove nothing"},
+              {"json", "", "Print the result as JSON"},
+          },
+          run};
+}
+
+}  // namespace supervisor

@@ -1,0 +1,242 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "policy/confine/profiles.h"
+#include "policy/text.h"
+#include "policy/units.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/diagnostics.h"
+#include "supervisor/launch/children.h"
+#include "supervisor/session/crew.h"
+#include "supervisor/undo/report.h"
+#include "supervisor/undo/reverser.h"
+#include "supervisor/undo/settle.h"
+#include "supervisor/undo/stored.h"
+
+namespace supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+using policy::RelativePath;
+using policy::State;
+
+void print(int fd, std::string_view text) {
+  ipc::writeAll(fd, text, "cannot print");
+}
+
+uint64_t parseLast(const Arguments& arguments) try {
+  if (!arguments.has("last")) return 0;
+  if (const uint64_t count = policy::parseCount(arguments.value("last"))) return count;
+  throw std::invalid_argument("it must be 1 or more");
+} catch (const std::invalid_argument& error) {
+  throw UsageError(fmt::format("--last: {}", error.what()));
+}
+
+// A link on the way is followed. One at the end is what is meant, unless it is the project.
+RelativePath locate(const std::string& typed, const Project& project) {
+  if (typed.empty()) throw UsageError("a path is empty; to undo everything, give no path");
+  const fs::path given = fs::absolute(typed);
+  std::error_code unreadable;
+  if (fs::equivalent(given, project.root, unreadable)) return {};
+  const fs::path above = fs::weakly_canonical(given.parent_path(), unreadable);
+  const fs::path real = (unreadable ? given : above / given.filename()).lexically_normal();
+  const auto below = project.spellings.belowRoot(real.native());
+  if (!below) {
+    throw UsageError(fmt::format("{} is outside the project {}", typed, project.root.native()));
+  }
+  return RelativePath::parse(*below);
+}
+
+Wish readWish(const Arguments& arguments, const Project& project) {
+  Wish wish{.last = parseLast(arguments)};
+  if (!arguments.operands.empty()) wish.paths.clear();
+  for (const std::string& typed : arguments.operands) wish.paths.push_back(locate(typed, project));
+  return wish;
+}
+
+void requireAtRest(const ipc::StoredSession& session) {
+  if (!session.live || session.record.state == name(State::Paused)) return;
+  throw std::runtime_error(fmt::format(
+      "session {} is still running; end it, or run jailbox pause first", session.record.id));
+}
+
+void requireTouched(const History& history, const Wish& wish, const std::string& session) {
+  for (const RelativePath& path : wish.paths) {
+    if (path.isRoot() || touches(history, path)) continue;
+    throw std::runtime_error(fmt::format(
+        "session {} changed nothing at {}; jailbox diff shows what it did", session, path.text()));
+  }
+}
+
+bool confirm(size_t count) {
+  const bool terminal = isatty(STDIN_FILENO) != 0;
+  print(STDERR_FILENO, fmt::format("Undo {}? [y/N] ", countChanges(count)));
+  std::string line;
+  while (!line.ends_with('\n') && line.size() < 80) {
+    const std::string next = ipc::readAll(STDIN_FILENO, 1, "cannot read the answer");
+    if (next.empty()) break;
+    line += next;
+  }
+  if (!terminal || !line.ends_with('\n')) print(STDERR_FILENO, "\n");
+  if (!terminal && line.empty()) {
+    throw std::runtime_error("nothing was undone: there is no terminal to ask on; give --yes");
+  }
+  for (char& c : line) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return policy::trim(line) == "y" || policy::trim(line) == "yes";
+}
+
+/// Once held, a signal to stop waits for the end of a step, so that the log is closed.
+class Interruption {
+ public:
+  Interruption() {
+    sigemptyset(&signals_);
+    for (const int number : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&signals_, number);
+    fd_ = ipc::Fd(ipc::check(signalfd(-1, &signals_, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+  }
+
+  void hold() const { sigprocmask(SIG_BLOCK, &signals_, nullptr); }
+
+  bool came() {
+    signalfd_siginfo info{};
+    return came_ = came_ || read(fd_.get(), &info, sizeof info) > 0;
+  }
+
+ private:
+  sigset_t signals_{};
+  ipc::Fd fd_;
+  bool came_ = false;
+};
+
+/// One run of the command. All that needs more than its confinement allows is in the constructor.
+class Undo {
+ public:
+  Undo(const Arguments& arguments, ipc::StoredSession session)
+      : arguments_(arguments),
+        dryRun_(arguments.has("dry-run")),
+        session_(std::move(session)),
+        folder_(openUndoData(session_)),
+        project_(Project::open(session_.record.project)),
+        wish_(readWish(arguments, project_)),
+        worker_(project_, !dryRun_) {
+    std::vector<policy::PathGrant> grants = {
+        {session_.folder, dryRun_ ? policy::Rights::Read : policy::Rights::Write}};
+    if (!dryRun_) {
+      // The lock first: a session that is resumed after this look can change nothing.
+      lock_ = JournalLock::take(folder_.get());
+      requireAtRest(ipc::chooseSession(id()));
+      sessionRoot_ = prepareSessionRoot();
+      grants.push_back({sessionRoot_, policy::Rights::Write});
+      auditor_.emplace(launchAuditor(project_));
+    }
+    const policy::Confined confined = policy::confine(policy::undoProfile(grants));
+    walls_ = awaitHelpers(confined, worker_.child(), auditor_ ? &*auditor_ : nullptr);
+  }
+
+  int run() {
+    if (lock_) settleOpenIntent(*lock_, folder_.get(), worker_.child().channel());
+    History history(folder_.get(), worker_);
+    requireTouched(history, wish_, id());
+    std::optional<Reverser> reverser;
+    if (lock_) reverser.emplace(*lock_, folder_.get(), history, worker_).settleInterrupted();
+
+    const Plan plan = makePlan(history, worker_, wish_);
+    const bool asks = reverser && plan.neededCount() > 0 && !arguments_.has("yes");
+    if ((asks || !json()) && (plan.neededCount() > 0 || !plan.left.empty())) {
+      print(json() ? STDERR_FILENO : STDOUT_FILENO,
+            fmt::format("Session {} in {}\n{}", id(),
+                        policy::escapeForTerminal(project_.root.native()), describePlan(plan)));
+    }
+    if (asks && !confirm(plan.neededCount())) {
+      print(STDERR_FILENO, "Nothing was undone.\n");
+      return kFailure;
+    }
+    return report(reverser ? carryOut(*reverser, plan) : plan);
+  }
+
+ private:
+  const std::string& id() const { return session_.record.id; }
+  bool json() const { return arguments_.has("json"); }
+
+  Plan carryOut(Reverser& reverser, const Plan& plan) {
+    interruption_.hold();
+    const auto stopped = [this] { return interruption_.came(); };
+    if (plan.neededCount() == 0) return reverser.carryOut(plan, nullptr, stopped);
+    AuditTrail audit(loop_, *auditor_);
+    UndoLog log(audit, sessionRoot_, session_.record, walls_);
+    logId_ = log.id();
+    Plan outcome;
+    try {
+      outcome = reverser.carryOut(plan, &log, stopped);
+    } catch (const std::exception& error) {
+      showError(fmt::format("{}; run jailbox undo again to go on", error.what()));
+      log.close(State::Aborted, "jailbox failed");
+      throw std::runtime_error("the undo is not complete");
+    }
+    if (stopped()) {
+      log.close(State::Aborted, "interrupted");
+      throw std::runtime_error(fmt::format("interrupted after {}; run jailbox undo again to go on",
+                                           countChanges(outcome.neededCount())));
+    }
+    log.close(State::Completed, "undone");
+    return outcome;
+  }
+
+  int report(const Plan& outcome) const {
+    const size_t count = outcome.neededCount();
+    if (json()) {
+      print(STDOUT_FILENO, planAsJson(outcome, id(), dryRun_, logId_));
+    } else if (count > 0) {
+      print(STDOUT_FILENO, dryRun_ ? fmt::format("Would undo {}.\n", countChanges(count))
+                                   : fmt::format("Undid {}; the log of that is {}.\n",
+                                                 countChanges(count), logId_));
+    } else if (outcome.left.empty()) {
+      print(STDOUT_FILENO, fmt::format("Session {} has nothing to undo.\n", id()));
+    }
+    if (!dryRun_) {
+      for (const Left& left : outcome.left) showWarning("left " + describeLeft(left));
+    }
+    return outcome.left.empty() ? kSuccess : kFailure;
+  }
+
+  const Arguments& arguments_;
+  const bool dryRun_;
+  const ipc::StoredSession session_;
+  const ipc::Fd folder_;
+  const Project project_;
+  const Wish wish_;
+  ipc::Loop loop_;
+  Interruption interruption_;
+  OwnWorker worker_;
+  /// Unset in a dry run, and if the session changed nothing.
+  std::optional<JournalLock> lock_;
+  std::optional<Child> auditor_;
+  fs::path sessionRoot_;
+  std::vector<std::string> walls_;
+  std::string logId_;
+};
+
+int run(const Arguments& arguments) {
+  return Undo(arguments, ipc::chooseSession(arguments.value("session"))).run();
+}
+
+}  // namespace
+
+Command undoCommand() {
+  return {"undo",
+          "[PATH...]",
+          "Take back a session's changes",
+          {
+              {"last", "N", "Only the newest N changes"},
+              {"dry-run", "", "Show the plan, and change nothing"},
+              {"yes", "", "Do not ask first"},
+              {"session", "ID", "The session, if not that of the current folder"},
+              {"json", "", "Print the result as JSON"},
+          },
+          run};
+}
+
+}  // namespace supervisor

@@ -1,0 +1,111 @@
+#include "supervisor/undo/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "supervisor/undo/rehearsal.h"
+
+namespace supervisor {
+namespace {
+
+// Whether the item is as it was before this step or an earlier one, as after `git checkout`.
+bool isBackAlready(const Step& newest, const NodeState& found) {
+  for (const Step* step = &newest; step != nullptr; step = step->previous) {
+    if (step->undone) continue;
+    if (step->from && found.exists()) return false;
+    if (!step->from && step->before.state.matches(found)) return true;
+  }
+  return false;
+}
+
+class Planner {
+ public:
+  Planner(History& history, OwnWorker& worker) : history_(history), project_(worker) {}
+
+  Plan run(const std::map<uint64_t, Need>& selected) && {
+    for (auto next = history_.steps().rbegin(); next != history_.steps().rend(); ++next) {
+      const Step& step = next->second;
+      if (step.undone || kept_.contains(step.item)) continue;
+      const auto need = selected.find(step.id);
+      if (need == selected.end() || !consider(step, need->second)) kept_.insert(step.item);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  bool consider(const Step& step, Need need) {
+    Reversal reversal = Reversal::of(step);
+    const policy::RelativePath here = reversal.from.value_or(reversal.path);
+    const OwnWorker::Found found = project_.at(here);
+    reversal.found = found.state;
+    reversal.needed = !isDone(reversal);
+    if (reversal.needed) {
+      if (std::string why = obstacle(reversal, found); !why.empty()) {
+        if (need == Need::Asked) plan_.left.push_back({std::string(here.text()), std::move(why)});
+        return false;
+      }
+      step.from ? project_.move(here, reversal.path) : project_.set(here, step.before.state);
+    }
+    history_.markUndone(step.id);
+    plan_.reversals.push_back(std::move(reversal));
+    return true;
+  }
+
+  bool isDone(const Reversal& reversal) {
+    const Step& step = *reversal.step;
+    if (step.from && reversal.from->contains(reversal.path)) return false;
+    if (step.from && !reversal.found.exists()) {
+      const NodeState there = project_.at(reversal.path).state;
+      return there.matches(step.before.state) ||
+             (step.previous != nullptr && isBackAlready(*step.previous, there));
+    }
+    return !reversal.found.matches(step.after.state) && isBackAlready(step, reversal.found);
+  }
+
+  // Empty if there is none.
+  std::string obstacle(const Reversal& reversal, const OwnWorker::Found& found) {
+    const NodeState& expected = reversal.step->after.state;
+    if (!found.trouble.empty()) return found.trouble;
+    if (!found.state.matches(expected)) {
+      if (!expected.exists()) return "something new has its name";
+      return found.state.exists() ? "it has changed since" : "it has been deleted or moved since";
+    }
+    if (project_.isBarred(reversal.path)) {
+      return fmt::format("a file stands where {} needs a folder", reversal.path.text());
+    }
+    if (!reversal.from) return found.entries > 0 ? "it is not empty" : "";
+    if (reversal.from->contains(reversal.path)) return "its old folder now lies inside it";
+    if (!project_.at(reversal.path).state.exists()) return "";
+    return fmt::format("its old name {} is taken", reversal.path.text());
+  }
+
+  History& history_;
+  Rehearsal project_;
+  /// A step of each of these stays, and so must all its earlier ones.
+  std::set<const Item*> kept_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Reversal Reversal::of(const Step& step) {
+  if (step.from) return {&step, step.from->path(), step.item->path(), step.after.state};
+  return {&step, step.item->path(), std::nullopt, step.after.state};
+}
+
+std::string_view Reversal::verb() const {
+  if (from) return "move";
+  return step->before.state.exists() ? "restore" : "remove";
+}
+
+size_t Plan::neededCount() const {
+  return std::ranges::count(reversals, true, &Reversal::needed);
+}
+
+Plan makePlan(History& history, OwnWorker& worker, const Wish& wish) {
+  return Planner(history, worker).run(selectSteps(history, wish));
+}
+
+}  // namespace supervisor
