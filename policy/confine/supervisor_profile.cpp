@@ -34,6 +34,7 @@ constexpr Grant kTakeCommands[] = {
     {"listen", "open it"},
     {"accept4", "let a client in"},
     {"getsockopt", "learn the client's user", intArgument(2, SO_PEERCRED)},
+    {"geteuid", "compare it with its own"},
 };
 
 constexpr Grant kPrint[] = {
@@ -43,11 +44,20 @@ constexpr Grant kPrint[] = {
     {"ioctl", "tell a terminal from a pipe", intArgument(1, TCGETS)},
 };
 
+constexpr Grant kUseTerminal[] = {
+    {"ioctl", "read keys as they are typed, and undo that", intArgument(1, TCSETS)},
+    {"ioctl", "fit text to the screen", intArgument(1, TIOCGWINSZ)},
+    {"ioctl", "learn which job is in the foreground", intArgument(1, TIOCGPGRP)},
+    {"getpgrp", "learn whether that job is its own"},
+    {"getpgid", "learn whether that job is its own", intArgument(0, 0)},
+    {"signalfd4", "hear of a resize, Ctrl-Z and fg"},
+};
+
 }  // namespace
 
 Profile supervisorProfile(std::vector<PathGrant> ownFolders) {
   return {std::move(ownFolders),
-          {kUseChannel, kRunLoop, kKeepRecords, kEndChildren, kTakeCommands, kPrint}};
+          {kUseChannel, kRunLoop, kKeepRecords, kEndChildren, kTakeCommands, kPrint, kUseTerminal}};
 }
 
 }  // namespace policy
