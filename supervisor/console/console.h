@@ -1,53 +1,79 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "ipc/control.capnp.h"
 #include "ipc/frame.h"
 #include "ipc/loop.h"
+#include "supervisor/console/keyboard.h"
+#include "supervisor/console/order.h"
+#include "supervisor/console/review.h"
+#include "supervisor/console/screen.h"
 
 namespace supervisor {
 
-/// What the buyer sees and types. All text is escaped here. A reader that stalls never holds up
-/// the session: lines wait, and past a bound they are dropped and counted.
+/// What the buyer sees and types. It knows a session only through its messages, and escapes all
+/// their text. A reader that stalls never holds up the session.
 class Console {
  public:
   using Send = std::function<void(ipc::Draft<ipc::ToSession>&)>;
 
   Console(ipc::Loop& loop, int output);
+  Console(const Console&) = delete;
+  ~Console();
 
   void show(ipc::FromSession::Reader message);
 
-  /// Takes commands on standard input. `send` may call show().
+  /// Takes answers and commands from standard input. `send` may call show().
   void listen(Send send, ipc::Callback onInputEnded);
 
-  /// Whether it listens, and its input has not ended.
-  bool attended() const { return attended_; }
+  /// Whether someone can answer here: it listens, is not in the background, and input has not
+  /// ended.
+  bool attended() const { return keyboard_ && keyboard_->present() && !over_; }
 
   /// Writes what waits, unless the reader has stalled.
   void flush();
 
  private:
-  void line(std::string_view text);
-  void obey(std::string_view command);
-  void write(std::chrono::milliseconds patience);
-  void writeSoon();
-  void readInput();
+  using Clock = std::chrono::steady_clock;
+
+  void showLine(ipc::FromSession::Line::Reader line);
+  void showStatus(ipc::FromSession::Status::Reader status);
+  void showRefusal(std::string_view text);
+  void openReview(ipc::FromSession::Prompt::Reader prompt);
+  void closeReview();
+
+  void onLine(const TypedLine& line);
+  void onTerminalChanged();
+  void obey(Order order, bool early);
+  void requireQuestion(bool early);
+  bool isId(std::string_view word);
+  void send(const Order& order);
+
+  void delayQuestion(std::chrono::milliseconds delay);
+  bool questionIsDue() const;
+  void update();
+  void updateSoon();
+  std::vector<std::string> footer();
 
   ipc::Loop& loop_;
-  int output_;
-  std::string waiting_;
-  size_t dropped_ = 0;
-  ipc::Timer writeTimer_;
+  Screen screen_;
+  ipc::Timer updateTimer_;
+  ipc::Timer countdownTimer_;
+  ipc::Timer resizeTimer_;
+  std::string lastLine_;
+  std::optional<ipc::Draft<ipc::FromSession::Status>> status_;
+  bool statusWanted_ = false;
+  bool over_ = false;
 
-  std::optional<ipc::Watch> input_;
-  std::string typed_;
   Send send_;
-  ipc::Callback onInputEnded_;
-  bool attended_ = false;
+  std::optional<Keyboard> keyboard_;
+  std::optional<Review> review_;
+  bool answeredHere_ = false;
+  Clock::time_point noQuestionBefore_;
 };
 
 }  // namespace supervisor

@@ -8,23 +8,37 @@
 namespace supervisor {
 namespace {
 
-ipc::Fd divertSignals() {
+sigset_t setOf(std::initializer_list<int> numbers) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : numbers) sigaddset(&signals, number);
+  return signals;
+}
+
+ipc::Fd divertStopSignals() {
   // Reading the terminal from the background then fails, instead of freezing the session.
   signal(SIGTTIN, SIG_IGN);
   // Were this inherited as ignored, we could not learn how a child ended.
   signal(SIGCHLD, SIG_DFL);
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGQUIT}) sigaddset(&signals, number);
   // Under nohup, a hang-up stays ignored.
-  if (signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&signals, SIGHUP);
-  ipc::check(sigprocmask(SIG_BLOCK, &signals, nullptr), "sigprocmask");
-  return ipc::Fd(ipc::check(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+  if (signal(SIGHUP, SIG_IGN) == SIG_IGN) return divertSignals({SIGINT, SIGTERM, SIGQUIT});
+  return divertSignals({SIGINT, SIGTERM, SIGQUIT, SIGHUP});
 }
 
 }  // namespace
 
-StopSignals::StopSignals(ipc::Loop& loop) : fd_(divertSignals()), watch_(loop, fd_.get()) {
+void maskSignals(int how, std::initializer_list<int> numbers) {
+  const sigset_t signals = setOf(numbers);
+  ipc::check(sigprocmask(how, &signals, nullptr), "sigprocmask");
+}
+
+ipc::Fd divertSignals(std::initializer_list<int> numbers) {
+  maskSignals(SIG_BLOCK, numbers);
+  const sigset_t signals = setOf(numbers);
+  return ipc::Fd(ipc::check(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "signalfd"));
+}
+
+StopSignals::StopSignals(ipc::Loop& loop) : fd_(divertStopSignals()), watch_(loop, fd_.get()) {
   await();
 }
 

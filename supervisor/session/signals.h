@@ -1,11 +1,18 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 
 #include "ipc/fd.h"
 #include "ipc/loop.h"
 
 namespace supervisor {
+
+/// `how` is SIG_BLOCK or SIG_UNBLOCK.
+void maskSignals(int how, std::initializer_list<int> numbers);
+
+/// Blocks these signals. The descriptor is readable while one of them is pending.
+ipc::Fd divertSignals(std::initializer_list<int> numbers);
 
 /// Delivers the signals that ask us to stop through the loop. Make it before any thread.
 class StopSignals {

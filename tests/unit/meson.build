@@ -4,6 +4,7 @@ gtest = [dependency('gtest_main', include_type: 'system'), dependency('gmock', i
 unit_suites = {}
 subdir('auditor')
 subdir('confine')
+subdir('console')
 subdir('fsworker')
 subdir('ipc')
 subdir('netbridge')
