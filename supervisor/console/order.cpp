@@ -70,7 +70,7 @@ Order parseOrder(std::string_view line, const std::function<bool(std::string_vie
   const auto* spelling = std::ranges::find(kSpellings, word, &Spelling::word);
   if (spelling == std::end(kSpellings)) {
     throw std::invalid_argument(fmt::format(
-        "\"{}\" is not an answer or a command; type help to see them", policy::clipUtf8(word, 40)));
+        "\"{}\" is not an answer; the commands are listed by help", policy::clipUtf8(word, 40)));
   }
   Order order{.verb = spelling->verb};
   if (word == "approve") order.id = takeWord(rest);
