@@ -8,6 +8,10 @@ jailbox - let an untrusted AI agent work in one folder
 
 *jailbox* _DIR_ *--uid* _TOKEN_ [*--relay* _URL_] [_OPTIONS_]++
 *jailbox mcp* _DIR_ [_OPTIONS_]++
+*jailbox status* [*--json*]++
+*jailbox attach* | *pause* | *resume* | *accept* | *abort*++
+*jailbox approve* _ID_ [*--folder*] | *reject* _ID_ [*--reason* _TEXT_]++
+*jailbox extend* [*--max-reads* _N_] [*--max-writes* _N_] [*--max-duration* _TIME_]++
 *jailbox log* [_LOG_] [*--session* _ID_] [*--json*]++
 *jailbox verify* [_LOG_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
 
@@ -22,15 +26,42 @@ second name for the program.
 
 *connect* _DIR_
 	Serve a remote agent through a relay. The word *connect* may be left out.
-	It prints a banner and a line for each call, and takes *pause*, *resume*,
-	*accept* and *abort* on standard input. Ctrl-C aborts; the end of input does
-	not. A lost connection is retried for 5 minutes.
+	It is also the session's console: it shows each call, asks about each
+	change, and takes the commands below on standard input. Ctrl-C aborts; the
+	end of input does not. A lost connection is retried for 5 minutes.
 
 *mcp* _DIR_
 	Serve an MCP client on standard input and output. The banner and the calls
 	go to standard error. The session begins at the first tool call, and
 	completes when input closes or SIGTERM arrives. Given several folders, it
 	prints a client configuration with one server for each, and exits with 2.
+
+*status*
+	Show each live session, with the changes that wait. With *--json* it is an
+	array of _{id, project, state, mode, walls, counts, limits, secondsLeft,
+	pending: [{id, tool, path}]}_.
+
+*attach*
+	Open a session's console in this terminal; this is how *mcp --write* is
+	supervised. It waits if no session is live yet. Ctrl-C detaches.
+
+*approve* _ID_
+	Let a waiting change land, and wait until it has. *--folder* also approves
+	all later changes under its folder.
+
+*reject* _ID_
+	Refuse a waiting change. The agent is told the *--reason*.
+
+*pause*, *resume*
+	While a session is paused, calls are refused and nothing can be approved.
+
+*extend*
+	Raise *--max-reads*, *--max-writes* or *--max-duration*. Each gives the new
+	limit, counted from the session's start, or 0 for none.
+
+*accept*, *abort*
+	End a session, as completed or as aborted. Changes that have landed stay,
+	and those that wait are refused. It returns once the log is closed.
 
 *log* [_LOG_]
 	Show a session's log as a table. It does not check signatures.
@@ -40,7 +71,7 @@ second name for the program.
 	record of the session pins it, or *--key* gives it: in base64, as PEM, or as
 	a file that holds either. This is *jailbox-auditor verify*.
 
-Without _LOG_ or *--session*, a command means the session of the project around
+Without _LOG_ or *--session* _ID_, a command means the session of the project around
 the current folder (a live one, else the newest), else the only live one. If
 that is ambiguous, it lists them. *--json* prints the report as JSON.
 
@@ -52,7 +83,7 @@ that is ambiguous, it lists them. *--json* prints the report as JSON.
 	Let the agent read, and no more. This is the default.
 
 *--write*
-	Let the agent write, edit, move and delete too. It needs *--standard*.
+	Let the agent write, edit, move and delete too.
 
 *--readonly*
 	Refuse all changes. This wins over *--write*, with a warning.
@@ -61,8 +92,7 @@ that is ambiguous, it lists them. *--json* prints the report as JSON.
 	Apply changes without asking.
 
 *--supervised*
-	Ask before each change. This is the default mode, and this version cannot
-	ask, so it refuses to start with *--write*.
+	Ask before each change. This is the default.
 
 *--scope* _GLOBS_
 	Show only what matches, as in _src/\*\*/\*.{h,cpp},docs_. A folder means all
@@ -180,6 +210,9 @@ nor are _example.env_, _sample.env_ and _template.env_.
 *J41_API_URL*
 	The relay.
 
+*NO_COLOR*
+	Turns colour off.
+
 *SSL_CERT_FILE*
 	The certificates to trust, in place of the system's.
 
@@ -191,7 +224,8 @@ nor are _example.env_, _sample.env_ and _template.env_.
 # FILES
 
 _$XDG_STATE_HOME/jailbox/sessions/ID/_
-	A session's log, its record, and the old bytes of what it changed.
+	A session's log, its record, the old bytes of what it changed, and while it
+	is live its control socket.
 
 _.j41/audit.log_
 	In the project: a copy of the last relay session's log.
