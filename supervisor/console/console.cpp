@@ -125,17 +125,22 @@ void Console::closeReview() {
 
 void Console::listen(Send send, ipc::Callback onInputEnded) {
   send_ = std::move(send);
+  const auto onEnded = [this, onInputEnded = std::move(onInputEnded)] {
+    review_.reset();
+    if (screen_.isTerminal()) screen_.say("Input has ended. To go on, run jailbox attach.");
+    updateSoon();
+    onInputEnded();
+  };
+  const auto onLeaving = [this] {
+    if (review_) review_->interrupt();
+    flush();
+  };
   keyboard_.emplace(loop_, screen_.canRedraw(),
                     Keyboard::Events{
                         .line = [this](const TypedLine& line) { onLine(line); },
                         .edited = [this] { updateSoon(); },
-                        .ended = std::move(onInputEnded),
-                        .terminal = {.leaving =
-                                         [this] {
-                                           if (review_) review_->interrupt();
-                                           flush();
-                                         },
-                                     .changed = [this] { onTerminalChanged(); }},
+                        .ended = onEnded,
+                        .terminal = {onLeaving, [this] { onTerminalChanged(); }},
                     });
   updateSoon();
 }

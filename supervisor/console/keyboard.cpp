@@ -83,7 +83,7 @@ void Keyboard::end() {
   ended_ = true;
   // Later, because the terminal may be in use further up the stack.
   farewell_.start(std::chrono::milliseconds(0), [this] {
-    events_.terminal.leaving();
+    if (terminal_) events_.terminal.leaving();
     terminal_.reset();
     events_.ended();
   });

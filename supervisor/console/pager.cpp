@@ -116,6 +116,13 @@ void Pager::appendRow(std::string& page, size_t columns) {
   size_t used = start == next_.lineStart ? 0 : 1;
   std::string run(used == 0 ? "" : kWrapMark);
   while (lineEndAt(next_.offset) == 0) {
+    // Source is nearly all printable ASCII, which is one column and needs no escape.
+    if (const char byte = text_[next_.offset]; byte >= ' ' && byte <= '~' && used < columns) {
+      run += byte;
+      ++used;
+      ++next_.offset;
+      continue;
+    }
     const std::string_view character = firstCharacter(std::string_view(text_).substr(next_.offset));
     const bool tab = character == "\t";
     // Tab stops are counted from after the line's mark.

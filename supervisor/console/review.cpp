@@ -114,7 +114,7 @@ void Review::printPage() {
 
 void Review::repeatQuestion() {
   if (layout_ == Layout::PagesAboveFooter) return;
-  for (const std::string& row : question()) screen_.print(row + '\n');
+  for (const std::string& row : question()) screen_.say(row);
 }
 
 std::vector<std::string> Review::question() const {

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { serveMcp } from './support/mcp.mjs';
 import { Relay, serveRelay } from './support/relay.mjs';
 import { scratch } from './support/scratch.mjs';
-import { Terminal } from './support/terminal.mjs';
+import { Terminal, quote } from './support/terminal.mjs';
 import { until } from './support/wait.mjs';
 
 const QUESTION = /Apply (\S+)\? /;
@@ -179,4 +179,21 @@ test('a terminal that is stopped with Ctrl-S does not hold up the session', asyn
   for (let i = 0; i < 200; i++) await agent.read('a');
   terminal.press('\x11');
   await terminal.shows(/reads 200\/500/);
+});
+
+test('an endless stream of y approves nothing', async (t) => {
+  const box = scratch(t);
+  const relay = await Relay.listen(box);
+  const command = quote([box.program, ...relay.args('.'), '--write']);
+  const shell = box.spawn('sh', ['-c', `yes | ${command} > /dev/null`]);
+  await relay.heard('jailbox:pre_scan_done');
+  const outcome = relay.agent.call('write_file', { path: 'a', content: '1' });
+  const status = async () => JSON.parse((await box.run(['status', '--json'])).stdout)[0];
+  const { id } = await until(async () => (await status()).pending[0]);
+  for (let i = 0; i < 20; i++) await relay.agent.ok('list_directory', { path: '.' });
+  assert.ok(!box.exists('a'));
+  await box.run(['approve', id]);
+  assert.equal((await outcome).failed, false);
+  await box.run(['accept']);
+  assert.equal((await shell.exit()).status, 0);
 });
