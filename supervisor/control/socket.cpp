@@ -19,9 +19,6 @@ constexpr size_t kMaxClients = 64;
 // A console that has stalled is let go once about two of the largest prompts wait for it.
 constexpr size_t kMaxBacklog = 4 * policy::kFileSizeCeiling;
 
-// Asked for before confinement.
-const uid_t kOwnUser = geteuid();
-
 // Through the descriptor, because an address holds only 107 bytes of a path.
 int withAddress(int folder, int socket, int (*call)(int, const sockaddr*, socklen_t)) {
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -33,7 +30,7 @@ int withAddress(int folder, int socket, int (*call)(int, const sockaddr*, sockle
 bool peerIsOwnUser(int socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == kOwnUser;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
 }  // namespace
