@@ -11,7 +11,7 @@ void examine(const Workspace& workspace, std::string_view path,
   // What lies beyond a link is not at this path.
   if (place.path.text() != place.shown) return;
   Node node = Node::at(workspace, place);
-  node.bytes.clear();
+  if (place.type == ipc::NodeType::FILE) node.bytes.clear();
   node.write(result.initNode());
   if (place.type != ipc::NodeType::FOLDER) return;
   result.setEntries(

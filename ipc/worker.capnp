@@ -45,7 +45,7 @@ struct FromWorker {
   }
 
   struct Found {
-    node @0 :Change.Node;  # Without its bytes.
+    node @0 :Change.Node;  # A file comes without its bytes.
     entries @1 :UInt64;   # Of a folder, hidden ones included.
   }
 

@@ -89,7 +89,7 @@ int run(const Arguments& arguments) {
   const bool json = arguments.has("json");
   if (json) print(fmt::format(R"({{"session":{},"files":[)", Json(session.record.id).dump()));
   std::string separator;
-  for (const NetChange& net : netChanges(history)) {
+  for (const NetChange& net : netChanges(history, worker)) {
     const std::string patch = patchOf(net, history, worker);
     if (json) {
       print(std::exchange(separator, ",") + asJson(net, patch));

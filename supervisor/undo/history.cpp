@@ -79,7 +79,7 @@ Item& History::itemAt(const RelativePath& path) {
 
 Step& History::addStep(uint64_t id, const ChangeRecord& change, Item& item) {
   if (item.spot.folder == nullptr) throw std::runtime_error("the undo data is damaged");
-  Step& step = steps_[id] = {.id = id, .change = &change, .item = &item};
+  Step& step = steps_[id] = {.id = id, .change = &change, .item = &item, .spot = item.spot};
   step.previous = std::exchange(item.newestStep, &step);
   return step;
 }
@@ -102,6 +102,7 @@ void History::replay(const ChangeRecord& change) {
   step.from = item.spot;
   item.type = change.before.type;
   put(item, {&itemAt(change.path.parent()), std::string(change.path.name())});
+  step.spot = item.spot;
   for (const auto& [below, type] : change.carried) {
     Item* inner = &item;
     for (const std::string_view name : policy::splitPath(below)) inner = &childOf(*inner, name);
@@ -119,6 +120,7 @@ void History::markUndone(uint64_t id) {
 
 void History::copy(const Version& version, ipc::Change::Node::Builder node) {
   version.state.writeTo(node);
+  if (!version.target.empty()) return node.setBytes(ipc::bytes(version.target));
   if (version.state.hash.empty()) return;
   const ipc::Frame frame = journal_.at(version.offset);
   const ipc::Change::Reader change = frame.as<ipc::JournalEntry>().getIntent();

@@ -15,6 +15,8 @@ struct Version {
   NodeState state;
   off_t offset = 0;
   bool isAfter = false;
+  /// Of a link that was only moved, which the journal does not have.
+  std::string target;
 };
 
 struct Item;
@@ -55,6 +57,8 @@ struct Step {
   Item* item;
   Version before;
   Version after;
+  /// Where it left the item.
+  Spot spot;
   /// Only for a move.
   std::optional<Spot> from;
   /// Of the same item.

@@ -1,6 +1,7 @@
 #include "supervisor/undo/net_change.h"
 
 #include <algorithm>
+#include <set>
 
 namespace supervisor {
 namespace {
@@ -19,6 +20,14 @@ bool changesNothing(const NetChange& change) {
          ((before.mode ^ after.mode) & S_IXUSR) == 0;
 }
 
+std::set<RelativePath> foldersOf(const History& history) {
+  std::set<RelativePath> folders;
+  for (const Item& item : history.items()) {
+    folders.insert({item.origin.parent(), item.path().parent()});
+  }
+  return folders;
+}
+
 }  // namespace
 
 std::string_view NetChange::status() const {
@@ -27,16 +36,25 @@ std::string_view NetChange::status() const {
   return from == path ? "modified" : "renamed";
 }
 
-std::vector<NetChange> netChanges(const History& history) {
+std::vector<NetChange> netChanges(const History& history, OwnWorker& worker) {
+  const std::set<RelativePath> folders = foldersOf(history);
   std::vector<NetChange> kept;
   std::map<RelativePath, Version> deleted;
   std::map<RelativePath, Version> added;
   for (const Item& item : history.items()) {
     if (!item.first && !item.present()) continue;
-    const Version untouched{{item.type}};
+    Version untouched{{item.type}};
+    // Git refuses to rename a link where a folder has either name, before or afterwards.
+    bool mayRename = item.type != ipc::NodeType::LINK ||
+                     !(folders.contains(item.origin) || folders.contains(item.path()));
+    if (!mayRename && !item.first) {
+      const OwnWorker::Found found = worker.examine(item.path());
+      mayRename = found.target.empty();
+      if (!mayRename) untouched = {.state = found.state, .target = found.target};
+    }
     const Version before = asGitSeesIt(item.first.value_or(untouched));
     const Version after = item.present() ? asGitSeesIt(item.last.value_or(untouched)) : Version{};
-    if (before.state.exists() && before.state.type == after.state.type) {
+    if (mayRename && before.state.exists() && before.state.type == after.state.type) {
       kept.push_back({item.origin, item.path(), before, after});
       continue;
     }

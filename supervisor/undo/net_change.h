@@ -19,6 +19,6 @@ struct NetChange {
 };
 
 /// In an order that `git apply` takes, also in reverse: names are freed before they are used.
-std::vector<NetChange> netChanges(const History& history);
+std::vector<NetChange> netChanges(const History& history, OwnWorker& worker);
 
 }  // namespace supervisor

@@ -37,7 +37,8 @@ OwnWorker::Found OwnWorker::examine(const policy::RelativePath& path) try {
   request->setExamine(ipc::bytes(path.text()));
   const ipc::Frame reply = ask(request, ipc::FromWorker::FOUND);
   const auto found = reply.as<ipc::FromWorker>().getFound();
-  return {NodeState::of(found.getNode()), found.getEntries()};
+  return {NodeState::of(found.getNode()), found.getEntries(), "",
+          ipc::copy(found.getNode().getBytes())};
 } catch (const policy::Refused& refused) {
   return {.state = {ipc::NodeType::FILE}, .trouble = refused.what()};
 }

@@ -18,6 +18,8 @@ class OwnWorker {
     uint64_t entries = 0;
     /// Why it could not be looked at. The state then matches no other.
     std::string trouble;
+    /// Of a link.
+    std::string target;
   };
 
   static policy::AccessRules rules(bool writable) {

@@ -20,6 +20,41 @@ bool isBackAlready(const Step& newest, const NodeState& found) {
   return false;
 }
 
+/// What the steps that were not asked for will need when their turn comes. An earlier step that
+/// took it from them now would keep a later `undo` from going all the way back.
+class Reserved {
+ public:
+  void addFor(const Step& step) {
+    items_.insert(step.item);
+    add(step.spot);
+    if (step.from) add(*step.from);
+  }
+
+  bool has(const Item* item) const { return items_.contains(item); }
+
+  bool standsAgainst(const Step& step) const {
+    if (folders_.contains(step.item) && (step.from || !step.before.state.exists())) return true;
+    if (!step.from && step.after.state.exists()) return false;
+    const Spot& target = step.from ? *step.from : step.spot;
+    for (const Item* folder = target.folder; folder != nullptr; folder = folder->spot.folder) {
+      if (folder->deleted && has(folder)) return true;
+    }
+    return names_.contains({target.folder, target.name});
+  }
+
+ private:
+  void add(const Spot& spot) {
+    names_.emplace(spot.folder, spot.name);
+    for (const Item* folder = spot.folder; folder != nullptr; folder = folder->spot.folder) {
+      folders_.insert(folder);
+    }
+  }
+
+  std::set<const Item*> items_;
+  std::set<const Item*> folders_;
+  std::set<std::pair<const Item*, std::string>> names_;
+};
+
 class Planner {
  public:
   Planner(History& history, OwnWorker& worker) : history_(history), project_(worker) {}
@@ -29,7 +64,14 @@ class Planner {
       const Step& step = next->second;
       if (step.undone || kept_.contains(step.item)) continue;
       const auto need = selected.find(step.id);
-      if (need == selected.end() || !consider(step, need->second)) kept_.insert(step.item);
+      if (need == selected.end() || reserved_.has(step.item)) {
+        reserved_.addFor(step);
+      } else if (reserved_.standsAgainst(step)) {
+        leave(step, need->second, "a later change, which you did not name, must be undone first");
+        reserved_.addFor(step);
+      } else if (!consider(step, need->second)) {
+        kept_.insert(step.item);
+      }
     }
     return std::move(plan_);
   }
@@ -43,7 +85,7 @@ class Planner {
     reversal.needed = !isDone(reversal);
     if (reversal.needed) {
       if (std::string why = obstacle(reversal, found); !why.empty()) {
-        if (need == Need::Asked) plan_.left.push_back({std::string(here.text()), std::move(why)});
+        leave(step, need, std::move(why));
         return false;
       }
       step.from ? project_.move(here, reversal.path) : project_.set(here, step.before.state);
@@ -51,6 +93,11 @@ class Planner {
     history_.markUndone(step.id);
     plan_.reversals.push_back(std::move(reversal));
     return true;
+  }
+
+  void leave(const Step& step, Need need, std::string why) {
+    if (need == Need::IfEmpty) return;
+    plan_.left.push_back({std::string(step.item->path().text()), std::move(why)});
   }
 
   bool isDone(const Reversal& reversal) {
@@ -85,6 +132,7 @@ class Planner {
   Rehearsal project_;
   /// A step of each of these stays, and so must all its earlier ones.
   std::set<const Item*> kept_;
+  Reserved reserved_;
   Plan plan_;
 };
 

@@ -39,6 +39,10 @@ const CASES = {
       write('run', 'x'),
     ]),
   ],
+  'a moved link whose name goes to a folder': [
+    { l: link('x') },
+    [move('l', 'm'), write('l/f', 'x')],
+  ],
   'moved folders, and a swap': [
     { 'd/a': '1\n', 'd/e/b': '2\n', 'd/l': link('a'), x: 'x', y: 'y' },
     [move('d', 'f/g'), write('f/g/a', '3\n'), move('x', 't'), move('y', 'x'), move('t', 'y')],

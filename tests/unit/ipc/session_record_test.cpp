@@ -65,6 +65,13 @@ class SessionsTest : public testing::Test {
   int64_t clock = 0;
 };
 
+TEST_F(SessionsTest, TheLogOfAnUndoIsChosenOnlyByItsId) {
+  add("work", "p");
+  home.store({.id = "undo", .project = home / "p", .startedMs = ++clock, .undoes = "work"});
+  EXPECT_EQ(chosenIn("p"), "work");
+  EXPECT_EQ(chooseSession("undo").record.undoes, "work");
+}
+
 TEST_F(SessionsTest, RootsFollowXdgButKeepTheDefault) {
   const fs::path standard = home / ".local/state/jailbox/sessions";
   for (const std::string& same :

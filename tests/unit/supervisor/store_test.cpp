@@ -45,5 +45,33 @@ TEST_F(Store, AnEntryThatDoesNotFitLeavesTheJournalWhole) {
   EXPECT_EQ(scratch.read(Journal::kFile), whole);
 }
 
+TEST_F(Store, TheJournalIsLockedFromIntentToOutcome) {
+  EXPECT_FALSE(JournalLock::take(folder.get()));
+  Journal journal(folder.get());
+  journal.recordIntent({});
+  EXPECT_THROW(JournalLock::take(folder.get()), std::runtime_error);
+  journal.recordOutcome(true);
+  const auto lock = JournalLock::take(folder.get());
+  EXPECT_TRUE(lock);
+  EXPECT_THROW(journal.recordIntent({}), std::system_error);
+}
+
+TEST_F(Store, AJournalCutAnywhereGivesItsWholeEntries) {
+  Journal(folder.get()).recordIntent({});
+  const size_t first = scratch.read(Journal::kFile).size();
+  Journal(folder.get()).recordOutcome(true);
+  const std::string whole = scratch.read(Journal::kFile);
+  for (size_t size = 0; size <= whole.size(); ++size) {
+    scratch.write("changes", whole.substr(0, size));
+    JournalReader reader(folder.get());
+    int entries = 0;
+    while (reader.next()) ++entries;
+    EXPECT_EQ(entries, (size >= first) + (size == whole.size())) << size;
+    EXPECT_EQ(reader.torn(),
+              size > Journal::kChanges.header.size() && size != first && size != whole.size())
+        << size;
+  }
+}
+
 }  // namespace
 }  // namespace supervisor
