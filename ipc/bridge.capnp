@@ -41,6 +41,7 @@ struct ToBridge {
       relay :group {
         url @4 :Data;
         uid @5 :Data;
+        reconnectToken @6 :Data;  # If given, it is shown in place of the UID.
       }
     }
   }

@@ -46,6 +46,11 @@ std::optional<socketio::Route> prepareOrReport(ipc::Channel& supervisor, std::st
   }
 }
 
+junction41::Credential credentialIn(ipc::ToBridge::Setup::Relay::Reader relay) {
+  const bool reconnects = relay.getReconnectToken().size() > 0;
+  return {ipc::copy(reconnects ? relay.getReconnectToken() : relay.getUid()), reconnects};
+}
+
 void runRelay(ipc::Channel supervisor, Setup setup) {
   const Setting setting{setup.getWritable(), setup.getMaxFileSize()};
   const auto route = prepareOrReport(supervisor, ipc::view(setup.getRelay().getUrl()));
@@ -53,7 +58,7 @@ void runRelay(ipc::Channel supervisor, Setup setup) {
   ipc::Loop loop;
   const policy::Confined confined = confineAndReport(supervisor, true);
   junction41::serveRelay(confined, loop, std::move(supervisor).release(), setting, *route,
-                         ipc::copy(setup.getRelay().getUid()));
+                         credentialIn(setup.getRelay()));
 }
 
 void run() {

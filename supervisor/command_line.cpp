@@ -34,11 +34,14 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
              flag, [keep] { keep("true"); }, std::string(option.help))
           ->disable_flag_override();
     } else {
-      app.add_option(flag)
-          ->description(std::string(option.help))
+      const auto keepAll = [keep](const CLI::results_t& values) {
+        std::ranges::for_each(values, keep);
+        return true;
+      };
+      app.add_option(flag, keepAll, std::string(option.help))
           ->option_text(std::string(option.valueName))
-          ->take_all()
-          ->each(keep);
+          ->expected(option.valueName.starts_with('[') ? 0 : 1, 1)
+          ->take_all();
     }
   }
 }

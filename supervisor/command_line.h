@@ -18,7 +18,7 @@ class UsageError : public std::runtime_error {
 
 struct Option {
   std::string_view name;
-  /// Empty for a switch.
+  /// Empty for a switch. In brackets if the value may be left out, which gives "".
   std::string_view valueName;
   std::string_view help;
 };

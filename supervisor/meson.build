@@ -16,6 +16,7 @@ subdir('resume')
 subdir('session')
 subdir('settings')
 subdir('store')
+subdir('systemd')
 subdir('undo')
 
 supervisor = declare_dependency(

@@ -44,11 +44,11 @@ constexpr std::string_view eventFor(ipc::Command command) {
 class Buyer {
  public:
   Buyer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting, const socketio::Route& route,
-        std::string uid)
+        Credential credential)
       : loop_(loop),
         setting_(setting),
         route_(route),
-        uid_(std::move(uid)),
+        credential_(std::move(credential)),
         uplink_(loop, std::move(supervisor), setting,
                 {[this](auto order) { obey(order); }, [this] { advance(); }}),
         client_(loop, "/jailbox", setting.maxFileSize,
@@ -84,7 +84,7 @@ class Buyer {
     client_.setReading(!uplink_.congested());
   }
 
-  void connect() { client_.connect(route_, authPayload(uid_)); }
+  void connect() { client_.connect(route_, authPayload(credential_)); }
 
   void joined() {
     everJoined_ = connected_ = true;
@@ -194,9 +194,9 @@ class Buyer {
                   "and your network.",
                   relay, why)
             : fmt::format(
-                  "the relay at {} refused the connection{}. Check the UID: it may be "
+                  "the relay at {} refused the connection{}. Check the {}: it may be "
                   "mistyped, expired or in use.",
-                  relay, aside(why));
+                  relay, aside(why), credential_.isReconnectToken ? "reconnect token" : "UID");
     over_ = true;
     uplink_.tell([&](Report report) { report.setFailed(ipc::bytes(message)); });
   }
@@ -240,13 +240,14 @@ class Buyer {
     uplink_.tell([&](Report report) { report.setNotice(ipc::bytes(line)); });
   }
 
-  /// The relay's own words for the buyer, in brackets, and without the UID should they repeat it.
+  /// The relay's own words for the buyer, in brackets, without our secret should they repeat it.
   std::string aside(std::string_view words) const {
     if (words.empty()) return "";
-    std::string text(policy::clipUtf8(words, kMaxQuote + uid_.size()));
-    for (size_t at = 0; !uid_.empty() && (at = text.find(uid_, at)) != std::string::npos;) {
-      text.replace(at, uid_.size(), uid_.size(), '*');
-      at += uid_.size();
+    const std::string& secret = credential_.secret;
+    std::string text(policy::clipUtf8(words, kMaxQuote + secret.size()));
+    for (size_t at = 0; !secret.empty() && (at = text.find(secret, at)) != std::string::npos;) {
+      text.replace(at, secret.size(), secret.size(), '*');
+      at += secret.size();
     }
     return fmt::format(" ({})", policy::clipUtf8(text, kMaxQuote));
   }
@@ -254,7 +255,7 @@ class Buyer {
   ipc::Loop& loop_;
   const Setting& setting_;
   const socketio::Route& route_;
-  std::string uid_;
+  Credential credential_;
   Announcement announcement_;
   Uplink uplink_;
   Client client_;
@@ -277,8 +278,8 @@ socketio::Route prepareRoute(std::string_view url, const char* trustedCertificat
 }
 
 void serveRelay(const policy::Confined&, ipc::Loop& loop, ipc::Fd supervisor,
-                const Setting& setting, const socketio::Route& route, std::string uid) {
-  Buyer buyer(loop, std::move(supervisor), setting, route, std::move(uid));
+                const Setting& setting, const socketio::Route& route, Credential credential) {
+  Buyer buyer(loop, std::move(supervisor), setting, route, std::move(credential));
   loop.run();
 }
 

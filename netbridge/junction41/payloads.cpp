@@ -77,8 +77,9 @@ Announcement Announcement::from(ipc::ToBridge::Announcement::Reader given) {
           ipc::copy(given.getAllowed())};
 }
 
-std::string authPayload(std::string_view uid) {
-  return Json{{"type", "buyer"}, {"uid", policy::toValidUtf8(uid)}}.dump();
+std::string authPayload(const Credential& credential) {
+  const char* name = credential.isReconnectToken ? "reconnectToken" : "uid";
+  return Json{{"type", "buyer"}, {name, policy::toValidUtf8(credential.secret)}}.dump();
 }
 
 std::string preScanPayload(const Announcement& announcement, size_t maxNames) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "netbridge/junction41/credential.h"
 #include "netbridge/tool_call.h"
 
 namespace netbridge::junction41 {
@@ -21,7 +22,7 @@ struct Announcement {
   static Announcement from(ipc::ToBridge::Announcement::Reader given);
 };
 
-std::string authPayload(std::string_view uid);
+std::string authPayload(const Credential& credential);
 
 /// Names at most `maxNames` of the hidden files, and as many of the allowed ones.
 std::string preScanPayload(const Announcement& announcement, size_t maxNames);

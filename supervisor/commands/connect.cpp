@@ -1,14 +1,34 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <utility>
+
 #include "supervisor/commands/commands.h"
 #include "supervisor/session/serve.h"
+#include "supervisor/systemd/credential.h"
 
 namespace supervisor {
 namespace {
 
-int run(const Arguments& arguments) {
+// In `jailbox --resume DIR`, the parser has taken the folder for the token.
+void reclaimFolder(Arguments& arguments) {
+  if (!arguments.has("resume") || !arguments.operands.empty() || arguments.has("dir")) return;
+  std::string& word = arguments.options["resume"].back();
+  std::error_code missing;
+  if (!word.empty() &&
+      (!arguments.has("workspace") || std::filesystem::is_directory(word, missing))) {
+    arguments.operands.push_back(std::exchange(word, ""));
+  }
+}
+
+int run(const Arguments& given) {
+  Arguments arguments = given;
+  reclaimFolder(arguments);
+  if (!arguments.has("uid")) {
+    if (const auto uid = uidFromCredential()) arguments.options["uid"] = {*uid};
+  }
   Settings settings = loadSettings(Transport::Relay, arguments);
-  if (settings.uid.empty()) {
+  if (settings.uid.empty() && settings.reconnectToken.empty()) {
     throw UsageError(
         fmt::format("to serve {} through a relay, give --uid TOKEN or set "
                     "J41_JAILBOX_UID; jailbox --help lists the commands",

@@ -48,6 +48,7 @@ Child launchBridge(const Project& project, const Settings& settings, std::vector
     auto relay = setup.initRelay();
     relay.setUrl(bytes(settings.relay));
     relay.setUid(bytes(settings.uid));
+    relay.setReconnectToken(bytes(settings.reconnectToken));
   }
   Child bridge(std::move(launch));
   bridge.sendSetup(message);

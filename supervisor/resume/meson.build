@@ -1,2 +1,8 @@
 supervisor_sources += files(
+  'interrupted.cpp',
+  'job.cpp',
+  'recall.cpp',
+  'replay.cpp',
+  'resumption.cpp',
+  'terms.cpp',
 )

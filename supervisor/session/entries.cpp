@@ -19,10 +19,10 @@ void writeLimits(const policy::Limits& limits, ipc::LogEntry::Limits::Builder fi
 }
 
 void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
-              const std::vector<std::string>& walls) {
+              const std::vector<std::string>& walls, bool resumed) {
   const policy::AccessRules& rules = settings.access;
   Entry entry;
-  auto start = entry->initStart();
+  auto start = resumed ? entry->initResume() : entry->initStart();
   start.setSession(bytes(id));
   start.setTransport(bytes(settings.transportName()));
   start.setMode(bytes(settings.mode()));

@@ -12,7 +12,7 @@ namespace supervisor {
 void writeLimits(const policy::Limits& limits, ipc::LogEntry::Limits::Builder fields);
 
 void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
-              const std::vector<std::string>& walls);
+              const std::vector<std::string>& walls, bool resumed = false);
 void logPreScan(AuditTrail& audit, ipc::FromWorker::Survey::Reader survey);
 void logState(AuditTrail& audit, policy::State from, policy::State to, std::string_view reason);
 void logExtension(AuditTrail& audit, policy::State current, const policy::Limits& limits);

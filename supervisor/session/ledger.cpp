@@ -44,6 +44,14 @@ void Ledger::conclude(Call& call, ipc::Result::Reader result) {
   count(call.summary);
 }
 
+void Ledger::concludeInterrupted(const Summary& change) {
+  Entry entry;
+  change.writeTo(entry->initCall());
+  audit_.append(entry);
+  showCall(audience_, change);
+  count(change);
+}
+
 void Ledger::repeat(uint64_t id, const Summary& earlier, ipc::Result::Reader result) {
   answer(id, earlier, result);
   audience_.event(

@@ -20,11 +20,15 @@ class Ledger {
   const policy::Limits& limits() const { return limits_; }
   void setLimits(const policy::Limits& limits) { limits_ = limits; }
   const policy::Counts& counts() const { return counts_; }
+  void setCounts(const policy::Counts& counts) { counts_ = counts; }
 
   /// Whether the bridge has fallen behind, so that further answers would only pile up here.
   bool congested() const { return bridge_.backlog() > 0; }
 
   void conclude(Call& call, ipc::Result::Reader result);
+
+  /// For the change that a crash cut off from its answer.
+  void concludeInterrupted(const Summary& change);
 
   /// These two log nothing: the call's outcome has been logged before, or will be.
   void repeat(uint64_t id, const Summary& earlier, ipc::Result::Reader result);

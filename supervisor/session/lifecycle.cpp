@@ -14,6 +14,14 @@ void Lifecycle::require(bool allowed, std::string_view command) const {
   throw std::invalid_argument(fmt::format("cannot {}: the session is {}", command, name(state_)));
 }
 
+void Lifecycle::restore(std::string_view last, bool paused) {
+  for (const policy::State final : {Completed, Aborted}) {
+    if (last == name(final)) state_ = final;
+  }
+  wasActive_ = !last.empty();
+  pausedByBuyer_ = paused;
+}
+
 void Lifecycle::pause() {
   require(state_ == Active || (state_ == Paused && !pausedByBuyer_), "pause");
   pausedByBuyer_ = true;

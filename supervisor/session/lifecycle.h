@@ -18,6 +18,10 @@ class Lifecycle {
   bool wasActive() const { return wasActive_; }
   bool pausedByBuyer() const { return pausedByBuyer_; }
 
+  /// Takes up a session whose log has `last` as its latest state. Unless that is final, it is
+  /// pending again. Any pause counts as the buyer's, who may have added to one of the relay's.
+  void restore(std::string_view last, bool paused);
+
   /// The buyer's commands. Each throws std::invalid_argument where the state does not allow it.
   void pause();
   void resume();

@@ -13,7 +13,10 @@ ExitStatus serve(Settings settings) {
   const bool relay = settings.transport == Transport::Relay;
   const Project project = Project::open(settings.dir);
   settings.access = project.localise(std::move(settings.access));
-  const std::filesystem::path sessionRoot = prepareSessionRoot();
+  std::optional<Resumption> resumption =
+      settings.resume ? Resumption::find(project, settings) : std::nullopt;
+  const std::filesystem::path sessionRoot =
+      resumption ? resumption->folder.path().parent_path() : prepareSessionRoot();
   std::vector<policy::PathGrant> grants = {{sessionRoot, policy::Rights::Own}};
 
   ipc::Loop loop;
@@ -33,13 +36,15 @@ ExitStatus serve(Settings settings) {
   Notifier notifier;
   if (settings.access.writable && settings.supervised) notifier.start(project);
   ipc::Fd controlSocket = makeUnixSocket();
+  ServiceManager manager = relay ? ServiceManager::fromEnvironment() : ServiceManager();
 
   tzset();  // The feed shows local time, and the zone's file is about to be out of reach.
   const policy::Confined confined = policy::confine(policy::supervisorProfile(grants), [&] {
     if (client) client->startCopying();
   });
   return Session(confined, {settings, project, loop, signals, crew, notifier,
-                            std::move(controlSocket), sessionRoot, notes ? &*notes : nullptr})
+                            std::move(controlSocket), sessionRoot, notes ? &*notes : nullptr,
+                            std::move(manager), std::move(resumption)})
       .run();
 }
 

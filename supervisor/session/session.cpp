@@ -9,6 +9,8 @@
 #include "ipc/bytes.h"
 #include "policy/text.h"
 #include "supervisor/control/banner.h"
+#include "supervisor/resume/job.h"
+#include "supervisor/resume/replay.h"
 #include "supervisor/session/entries.h"
 #include "supervisor/store/files.h"
 
@@ -64,7 +66,8 @@ ExitStatus Session::run() {
   phase([this] {
     showBanner(audience_, stage_.settings, stage_.project, walls_);
     if (isRelay()) {
-      begin();
+      stage_.resumption ? takeUp(*stage_.resumption) : begin();
+      if (isFinal(lifecycle_.state())) return;
       survey();
     }
     stage_.loop.run();
@@ -72,7 +75,10 @@ ExitStatus Session::run() {
   phase([this] { awaitCommit(); });
   phase([this] { closeLog(); });
   phase([this] { dismissBridge(); });
-  if (folder_) showEnd(audience_, *folder_, endReason_, ledger_.counts());
+  if (suspended_) {
+    audience_.line("Session interrupted; the same command resumes it");
+  } else if (folder_)
+    showEnd(audience_, *folder_, endReason_, ledger_.counts());
   audience_.end(lifecycle_.state() == State::Completed && failure_.empty());
   if (!failure_.empty()) throw std::runtime_error(failure_);
   return lifecycle_.state() == State::Aborted && (folder_ || !clientDone_) ? kAborted : kSuccess;
@@ -83,8 +89,10 @@ void Session::phase(const ipc::Callback& step) {
     step();
   } catch (const std::exception& error) {
     if (failure_.empty()) failure_ = error.what();
+    if (isFinal(lifecycle_.state())) return;
+    suspended_ = stage_.settings.resume && (stage_.resumption || lifecycle_.wasActive());
     // The reason may hold host paths, and the log may go to the relay.
-    if (!isFinal(lifecycle_.state())) phase([this] { lifecycle_.abort("jailbox failed"); });
+    phase([this] { lifecycle_.abort("jailbox failed"); });
   }
 }
 
@@ -94,13 +102,39 @@ void Session::begin() {
                                           .transport = std::string(stage_.settings.transportName()),
                                           .state = std::string(name(lifecycle_.state())),
                                       });
+  if (isRelay()) markJob(folder_->fd(), stage_.settings);
+  openFolder();
+  publicKey_ = audit_.open(*folder_);
+  logStart(audit_, folder_->record().id, stage_.settings, walls_);
+  audience_.field("Session", folder_->record().id);
+  startClock();
+}
+
+void Session::takeUp(Resumption& resumption) {
+  const ipc::History::Reader history = resumption.history();
+  folder_.emplace(std::move(resumption.folder));
+  folder_->record().state = name(State::Pending);
+  openFolder();
+  publicKey_ = audit_.reopen(*folder_, history.getTail());
+  logStart(audit_, folder_->record().id, stage_.settings, walls_, /*resumed=*/true);
+  audience_.field("Session", folder_->record().id + " (resumed)");
+  replay(resumption, ledger_, memory_, audience_);
+
+  lifecycle_.restore(ipc::view(history.getTotals().getOutcome()), history.getPaused());
+  if (!isFinal(lifecycle_.state())) return startClock();
+  // The crash came while it was ending.
+  folder_->record().state = name(lifecycle_.state());
+  endReason_ = bounded(history.getTotals().getReason());
+}
+
+void Session::openFolder() {
   ledger_.open(*folder_);
   approvals_.open(folder_->record().id);
   // Before the record is saved, so that a session that can be found can be reached.
   listen();
-  publicKey_ = audit_.open(*folder_);
-  logStart(audit_, folder_->record().id, stage_.settings, walls_);
-  audience_.field("Session", folder_->record().id);
+}
+
+void Session::startClock() {
   timeLimit_.set(folder_->record().startedMs, ledger_.limits().duration);
 }
 
@@ -156,6 +190,8 @@ void Session::onMove(State from, State to, std::string_view reason) {
     endReason_ = reason;
     stage_.loop.stop();
   }
+  if (suspended_) return;
+  stage_.manager.report(to, reason);
   if (!folder_) return;
   folder_->record().state = name(to);
   if (!isFinal(to)) audience_.event(fmt::format("{} ({})", name(to), reason));
@@ -254,6 +290,7 @@ void Session::awaitCommit() {
 void Session::closeLog() {
   awaitingCommit_ = false;
   if (!folder_) return;
+  if (suspended_) return audit_.checkpoint();
   phase([this] {
     logEnd(audit_, lifecycle_.state(), endReason_, ledger_.counts());
     audit_.checkpoint();
@@ -270,7 +307,7 @@ void Session::closeLog() {
 }
 
 void Session::dismissBridge() {
-  if (bridgeGone_) return;
+  if (bridgeGone_ || suspended_) return;
   ipc::Draft<ipc::ToBridge> message;
   auto finish = message->initFinish();
   if (isRelay() && folder_ && !endedByRelay_) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "supervisor/resume/resumption.h"
 #include "supervisor/session/controls.h"
 #include "supervisor/session/crew.h"
 #include "supervisor/session/dispatcher.h"
@@ -9,6 +10,7 @@
 #include "supervisor/session/signals.h"
 #include "supervisor/settings/settings.h"
 #include "supervisor/store/project_notes.h"
+#include "supervisor/systemd/service_manager.h"
 
 namespace supervisor {
 
@@ -24,6 +26,9 @@ struct Stage {
   std::filesystem::path sessionRoot;
   /// Null in an MCP session, which leaves nothing in the project.
   const ProjectNotes* notes;
+  ServiceManager manager;
+  /// Empty for a new session.
+  std::optional<Resumption> resumption;
 };
 
 /// One session, from its start to its closed log.
@@ -37,6 +42,9 @@ class Session {
   bool isRelay() const { return stage_.settings.transport == Transport::Relay; }
 
   void begin();
+  void takeUp(Resumption& resumption);
+  void openFolder();
+  void startClock();
   void listen();
   void survey();
   void announce(ipc::FromWorker::Survey::Reader survey);
@@ -79,6 +87,8 @@ class Session {
   bool awaitingCommit_ = false;
   bool bridgeGone_ = false;
   bool endedByRelay_ = false;
+  /// It failed, and is left to the next --resume: neither the log nor the relay hears of an end.
+  bool suspended_ = false;
 };
 
 }  // namespace supervisor

@@ -18,6 +18,7 @@ void TimeLimit::set(int64_t startedMs, std::chrono::seconds duration) {
   if (whole == 0ms) return cancel();
   // A clock that was set back gives no extra time.
   const milliseconds left = std::clamp(milliseconds(deadlineMs_ - policy::nowMs()), 0ms, whole);
+  if (left == 0ms) return onReached_();
   const milliseconds last =
       std::min(left, whole - milliseconds(policy::warningPoint(whole.count())));
   timer_.start(left - last, [this, last] {

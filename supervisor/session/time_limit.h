@@ -14,7 +14,7 @@ class TimeLimit {
   TimeLimit(ipc::Loop& loop, Audience& audience, ipc::Callback onReached)
       : timer_(loop), audience_(audience), onReached_(std::move(onReached)) {}
 
-  /// Replaces the limit before. A duration of 0 is none.
+  /// Replaces the limit before. A duration of 0 is none. One that is over is reached at once.
   void set(int64_t startedMs, std::chrono::seconds duration);
   void cancel() { timer_.cancel(); }
 

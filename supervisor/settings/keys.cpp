@@ -52,10 +52,12 @@ Values exclusions(const Values& values) {
   return globs(values);
 }
 
-std::string uid(std::string_view text) {
+std::string reconnectToken(std::string_view text) {
+  constexpr size_t kMaxSize = 4096;
   const std::string_view token = policy::trim(text);
-  if (token.size() != 32 || token.find_first_not_of("0123456789abcdefABCDEF") != token.npos) {
-    throw std::invalid_argument("a UID is 32 hexadecimal characters; copy it again");
+  if (token.size() > kMaxSize ||
+      !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+    throw std::invalid_argument("that is neither a folder nor a reconnect token; copy it again");
   }
   return std::string(token);
 }
@@ -68,7 +70,7 @@ constexpr Key kKeys[] = {
      Key::WorkspaceOnly},
     {{"uid", "TOKEN", "The session's token, from the relay"},
      Key::Single,
-     [](Settings& s, const Values& v) { s.uid = uid(v.back()); },
+     [](Settings& s, const Values& v) { s.uid = parseUid(v.back()); },
      Key::RelayOnly | Key::NotInConfig,
      "J41_JAILBOX_UID"},
     {{"relay", "URL", "The relay's address"},
@@ -76,6 +78,13 @@ constexpr Key kKeys[] = {
      [](Settings& s, const Values& v) { s.relay = policy::trim(v.back()); },
      Key::RelayOnly,
      "J41_API_URL"},
+    {{"resume", "[TOKEN]", "Go on with the session that a crash cut off"},
+     Key::Single,
+     [](Settings& s, const Values& v) {
+       s.resume = true;
+       s.reconnectToken = reconnectToken(v.back());
+     },
+     Key::RelayOnly | Key::NotInConfig},
     {{"read", "", "Let the agent read (the default)"},
      Key::Switch,
      [](Settings& s, const Values&) { s.access.writable = false; },
@@ -128,6 +137,14 @@ constexpr Key kKeys[] = {
 };
 
 }  // namespace
+
+std::string parseUid(std::string_view text) {
+  const std::string_view token = policy::trim(text);
+  if (token.size() != 32 || token.find_first_not_of("0123456789abcdefABCDEF") != token.npos) {
+    throw std::invalid_argument("a UID is 32 hexadecimal characters; copy it again");
+  }
+  return std::string(token);
+}
 
 std::span<const Key> settingKeys() {
   return kKeys;

@@ -24,6 +24,9 @@ struct Key {
   const char* variable = nullptr;
 };
 
+/// Throws std::invalid_argument, without repeating the text, unless it is a UID.
+std::string parseUid(std::string_view text);
+
 std::span<const Key> settingKeys();
 
 }  // namespace supervisor

@@ -23,6 +23,9 @@ struct Settings {
   bool verbose = false;
   std::string relay = "https://api.junction41.io";
   std::string uid;
+  bool resume = false;
+  /// If given, the relay is shown this in place of the UID.
+  std::string reconnectToken;
 
   std::string_view mode() const { return supervised ? "supervised" : "standard"; }
   std::string_view transportName() const { return transport == Transport::Stdio ? "mcp" : "relay"; }

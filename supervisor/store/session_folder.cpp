@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <thread>
 
 #include "supervisor/store/files.h"
 
@@ -55,6 +56,24 @@ SessionFolder::SessionFolder(const fs::path& root, ipc::SessionRecord record)
   ipc::check(mkdir(path_.c_str(), 0700), what);
   fd_ = openIn(AT_FDCWD, path_.native(), O_RDONLY | O_DIRECTORY);
   ipc::check(flock(fd(), LOCK_EX), what);
+}
+
+SessionFolder::SessionFolder(const fs::path& existing)
+    : path_(fs::canonical(existing)),
+      fd_(openIn(AT_FDCWD, path_.native(), O_RDONLY | O_DIRECTORY)) {
+  const std::string id = existing.filename();
+  // Whoever lists the sessions holds each lock for a moment.
+  for (int tries = 50; flock(fd(), LOCK_EX | LOCK_NB) < 0; --tries) {
+    if (errno != EWOULDBLOCK) ipc::throwErrno("cannot lock " + path_.native());
+    if (tries == 0) throw std::runtime_error(fmt::format("session {} is still running", id));
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  // Read only now, when nobody else can be writing it.
+  std::optional<ipc::StoredSession> stored = ipc::findSession(id);
+  if (!stored || stored->record.id != id || !fs::equivalent(stored->folder, path_)) {
+    throw std::runtime_error(fmt::format("{} is not the folder of its session", path_.native()));
+  }
+  record_ = std::move(stored->record);
 }
 
 void SessionFolder::saveRecord() const {

@@ -16,6 +16,9 @@ class SessionFolder {
   /// Makes a folder with a new id, and fills that and the time into the record.
   SessionFolder(const std::filesystem::path& root, ipc::SessionRecord record);
 
+  /// Takes over the folder of a session that has died. Throws if it is live.
+  explicit SessionFolder(const std::filesystem::path& existing);
+
   int fd() const { return fd_.get(); }
   const std::filesystem::path& path() const { return path_; }
 

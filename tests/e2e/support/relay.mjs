@@ -25,6 +25,7 @@ export function certificate(box, name) {
 /** Socket.IO's own server on loopback, playing both the relay and the agent behind it. */
 export class Relay {
   uid = randomBytes(16).toString('hex');
+  reconnectToken = randomUUID();
   /** The auth object of each attempt to join, and the socket of each that was let in. */
   attempts = [];
   sockets = [];
@@ -33,7 +34,7 @@ export class Relay {
   /** While false, connections are cut as they arrive, and counted. */
   reachable = true;
   turnedAway = 0;
-  agent = new Agent((tool, params) => this.#call(tool, params));
+  agent = new Agent((tool, params) => this.deliver(randomUUID(), tool, params));
   #waiting = new Map();
 
   /** `options` are those of Socket.IO's server. */
@@ -60,7 +61,8 @@ export class Relay {
 
   #checkAuth(auth) {
     this.attempts.push(auth);
-    return auth.type === 'buyer' && auth.uid === this.uid ? undefined : new Error('Invalid UID');
+    const known = auth.uid === this.uid || auth.reconnectToken === this.reconnectToken;
+    return auth.type === 'buyer' && known ? undefined : new Error('Invalid UID');
   }
 
   #join(socket) {
@@ -68,12 +70,14 @@ export class Relay {
     socket.onAny((name, payload) => {
       if (name === 'mcp:result') this.#waiting.get(payload.id)?.(payload);
       else this.events.push({ name, payload });
-      if (name === 'jailbox:pre_scan_done') this.announce('active');
+      if (name !== 'jailbox:pre_scan_done') return;
+      socket.data.announced = true;
+      this.announce('active');
     });
   }
 
-  async #call(tool, params) {
-    const id = randomUUID();
+  /** Sends a call with this id, as a relay may do more than once. */
+  async deliver(id, tool, params) {
     const result = new Promise((resolve) => this.#waiting.set(id, resolve));
     this.socket.emit('mcp:call', { id, tool, params });
     const reply = await patiently(result, () => `the result of ${tool}`);
@@ -115,7 +119,10 @@ export class Relay {
   /** Waits until both ends know that the session is active. */
   async joinedBy(jailbox) {
     await jailbox.waitFor(/ active \(/);
-    await this.heard('jailbox:pre_scan_done');
+    await until(
+      () => this.socket?.connected && this.socket.data.announced,
+      () => 'jailbox:pre_scan_done',
+    );
   }
 }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ipc/auditor.capnp.h"
+#include "supervisor/settings/settings.h"
+
+namespace supervisor {
+
+/// Gives `settings` the session's own limits. Throws UsageError, naming the flag, if they would
+/// grant the agent anything that the log's first entry does not.
+void holdToTerms(ipc::History::Reader history, Settings& settings);
+
+}  // namespace supervisor

@@ -1,0 +1,13 @@
+supervisor_sources += files(
+  'credential.cpp',
+  'service_manager.cpp',
+)
+
+# Below a home folder, systemd looks for user units in share/ and not in lib/.
+unit_base = get_option('prefix').startswith('/usr') ? 'lib' : get_option('datadir')
+configure_file(
+  input: 'jailbox@.service.in',
+  output: 'jailbox@.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: unit_base / 'systemd/user',
+)

@@ -1,0 +1,287 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+
+import { assertFields, onlySession, sessions, verifiedSession } from './support/log.mjs';
+import { WRITE } from './support/mcp.mjs';
+import { HELPERS, helpersOf } from './support/proc.mjs';
+import { Relay, serveRelay } from './support/relay.mjs';
+import { scratch } from './support/scratch.mjs';
+import { until } from './support/wait.mjs';
+
+const SAVE = ['call-1', 'write_file', { path: 'a', content: '2' }];
+
+const resuming = (box, relay, flags = []) => [...relay.args(box.project), '--resume', ...flags];
+
+async function resume(box, relay, flags) {
+  const jailbox = box.start(resuming(box, relay, flags));
+  await relay.joinedBy(jailbox);
+  return jailbox;
+}
+
+async function accept(box, jailbox) {
+  jailbox.type('accept');
+  const { status, stderr } = await jailbox.exit();
+  assert.equal(status, 0, stderr);
+  return verifiedSession(box);
+}
+
+/** A session that served one read, and was then killed. */
+async function crashed(t, flags) {
+  const box = scratch(t, { a: '1' });
+  const { jailbox, relay, agent } = await serveRelay(box, flags);
+  await agent.read('a');
+  const session = onlySession(box);
+  await checkpointed(session);
+  await jailbox.kill();
+  return { box, relay, agent, session };
+}
+
+const checkpointed = (session) => until(() => session.record.count === session.lines.length);
+
+/** Sends SAVE, and holds it with its intent logged and the worker, which is returned, stopped. */
+async function holdInCommit(box, jailbox, relay) {
+  const session = onlySession(box);
+  const { 'jailbox-auditor': auditor, 'jailbox-fsworker': worker } = helpersOf(jailbox);
+  await checkpointed(session);
+  process.kill(auditor.pid, 'SIGSTOP');
+  const [id, tool, params] = SAVE;
+  relay.socket.emit('mcp:call', { id, tool, params });
+  await until(() => fs.existsSync(`${session.folder}/changes`));
+  process.kill(worker.pid, 'SIGSTOP');
+  process.kill(auditor.pid, 'SIGCONT');
+  await until(() => session.entriesOf('write_intent').length === 1);
+  await checkpointed(session);
+  return worker;
+}
+
+test('a session goes on after two crashes, with one log, its counts and its undo data', async (t) => {
+  const flags = [...WRITE, '--max-reads', '2'];
+  const { box, relay, agent, session } = await crashed(t, flags);
+  let jailbox = await resume(box, relay, flags);
+  await agent.write('b', 'two');
+  await agent.refused('read_file', { path: 'none' }, /does not exist/);
+  await jailbox.kill();
+
+  jailbox = await resume(box, relay, [...WRITE, '--max-reads', '9']);
+  await jailbox.waitFor(/keeps its own limits/);
+  await agent.write('c', 'three');
+  await agent.read('b');
+  await agent.refused('read_file', { path: 'b' }, /Read limit reached \(2\/2\)/);
+  await accept(box, jailbox);
+
+  const counts = { reads: 2, writes: 2, blocked: 2, writtenBytes: 8 };
+  assert.deepEqual(session.entries.at(-1).counts, counts);
+  const keys = session.entries.flatMap((entry) => entry.publicKey ?? []);
+  assert.equal(new Set(keys).size, 3);
+  assert.deepEqual(session.record.publicKeys, keys);
+  const verify = (pins) => box.run(['verify', ...pins.flatMap((key) => ['--key', key])]);
+  assert.equal((await verify(keys)).status, 0);
+  assert.equal((await verify(keys.slice(0, 2))).status, 3);
+  assert.equal((await box.run(['undo', '--yes'])).status, 0);
+  assert.deepEqual([box.exists('b'), box.exists('c')], [false, false]);
+});
+
+const withoutLastLine = (log) => log.slice(0, log.lastIndexOf('\n', log.length - 2) + 1);
+
+for (const [damage, spoil, cause] of [
+  ['an altered entry', (log) => log.replace('"path":"a"', '"path":"b"'), /altered: entry 3/],
+  ['a removed entry', withoutLastLine, /altered.*shorter than its checkpoint/],
+  ['a torn line', (log) => `${log}{"seq":4,"time`, /torn: entry 4/],
+]) {
+  test(`a log with ${damage} is neither resumed nor repaired`, async (t) => {
+    const { box, relay, session } = await crashed(t);
+    const log = fs.readFileSync(session.logFile, 'utf8');
+    fs.writeFileSync(session.logFile, spoil(log));
+    const { status, stderr } = await box.run(resuming(box, relay));
+    assert.equal(status, 1, stderr);
+    assert.match(stderr, cause);
+    assert.equal(fs.readFileSync(onlySession(box).logFile, 'utf8'), spoil(log));
+    assert.equal(relay.attempts.length, 1);
+
+    fs.writeFileSync(session.logFile, log);
+    await accept(box, await resume(box, relay));
+  });
+}
+
+test('a deadline that passed in the meantime closes the log', async (t) => {
+  const { box, relay, session } = await crashed(t, ['--max-duration', '1h']);
+  const record = { ...session.record, startedMs: Date.now() - 3601_000 };
+  fs.writeFileSync(`${session.folder}/session.json`, JSON.stringify(record));
+  assert.equal((await box.run(resuming(box, relay))).status, 4);
+  await verifiedSession(box, 'aborted');
+  assert.match(session.entries.at(-1).reason, /time limit/);
+  assert.equal(relay.attempts.length, 1);
+});
+
+test('a pause and an extension outlast crashes', async (t) => {
+  const box = scratch(t, { a: '1' });
+  const { jailbox: first, relay, agent } = await serveRelay(box, ['--max-reads', '1']);
+  await agent.read('a');
+  assert.equal((await box.run(['extend', '--max-reads', '5'])).status, 0);
+  first.type('pause');
+  await relay.heard('jailbox:pause');
+  await first.kill();
+  await (await resume(box, relay)).kill();
+
+  const third = await resume(box, relay);
+  await agent.refused('read_file', { path: 'a' }, /paused/);
+  third.type('resume');
+  await relay.heard('jailbox:resume');
+  await third.kill();
+  const fourth = await resume(box, relay);
+  assert.equal(await agent.read('a'), '1');
+  await accept(box, fourth);
+});
+
+test('access is never widened, and the log says when it is narrowed', async (t) => {
+  const terms = ['--scope', 'a,b', '--exclude', 'b'];
+  const { box, relay, agent, session } = await crashed(t, terms);
+  for (const [flags, advice] of [
+    [[...terms, ...WRITE], /leave out --write/],
+    [[...terms, '--allow', '.env'], /leave out --allow '.env'/],
+    [terms.slice(2), /give --scope 'a,b'/],
+    [terms.slice(0, 2), /give --exclude 'b'/],
+  ]) {
+    const { status, stderr } = await box.run(resuming(box, relay, flags));
+    assert.equal(status, 2, stderr);
+    assert.match(stderr, advice);
+  }
+  const jailbox = await resume(box, relay, [...terms, '--exclude', 'a']);
+  await agent.refused('read_file', { path: 'a' }, /does not exist/);
+  await accept(box, jailbox);
+  const resumes = session.entriesOf('session_resume');
+  assert.deepEqual(
+    resumes.map((entry) => entry.exclude),
+    [['b', 'a']],
+  );
+});
+
+test('a supervised session does not resume as a standard one', async (t) => {
+  const { box, relay } = await crashed(t, ['--write']);
+  assert.match((await box.run(resuming(box, relay, WRITE))).stderr, /leave out --standard/);
+  await accept(box, await resume(box, relay, ['--write']));
+});
+
+test('a live session is refused, and an ended one is not resumed', async (t) => {
+  const box = scratch(t);
+  const { relay, finish } = await serveRelay(box);
+  assert.match((await box.run(resuming(box, relay))).stderr, /is still running/);
+  await finish();
+  const { status, stderr } = await box.run(resuming(box, relay).filter((it) => it !== '--yes'));
+  assert.equal(status, 1);
+  assert.match(stderr, /nothing to resume/);
+  await resume(box, relay);
+  assert.equal(sessions(box).length, 2);
+});
+
+test("another job does not go on with a session's log", async (t) => {
+  const { box, session } = await crashed(t);
+  const other = await Relay.listen(box);
+  const { stderr } = await box.run(resuming(box, other).filter((it) => it !== '--yes'));
+  assert.match(stderr, /another UID/);
+  await resume(box, other);
+  assert.equal(sessions(box).length, 2);
+  assert.deepEqual(session.entriesOf('session_resume'), []);
+});
+
+test('the folder and the token are told apart, wherever they stand', async (t) => {
+  const { box, relay, session } = await crashed(t);
+  const { uid, reconnectToken } = relay;
+  for (const [words, auth] of [
+    [['--resume', box.project, '--uid', uid], { uid }],
+    [['--uid', uid, '.', '--resume'], { uid }],
+    [['.', '--resume', reconnectToken], { reconnectToken }],
+    [['--resume', reconnectToken, '.', '--uid', uid], { reconnectToken }],
+  ]) {
+    const jailbox = box.start(['--relay', relay.url, ...words]);
+    await relay.joinedBy(jailbox);
+    assert.deepEqual(relay.attempts.at(-1), { type: 'buyer', ...auth });
+    await jailbox.kill();
+  }
+  assert.equal(session.entriesOf('session_resume').length, 4);
+});
+
+test('a mistyped token leaves the session to be resumed', async (t) => {
+  const { box, relay } = await crashed(t);
+  const { status, stderr } = await box.run(resuming(box, relay, ['mistyped']));
+  assert.equal(status, 1, stderr);
+  assert.match(stderr, /Check the reconnect token/);
+  await accept(box, await resume(box, relay));
+});
+
+for (const name of HELPERS) {
+  test(`under --resume, a session outlasts the death of ${name}`, async (t) => {
+    const box = scratch(t, { a: '1' });
+    const { jailbox, relay, agent } = await serveRelay(box, ['--resume']);
+    await agent.read('a');
+    process.kill(helpersOf(jailbox)[name].pid, 'SIGKILL');
+    assert.equal((await jailbox.exit()).status, 1);
+    assert.deepEqual(relay.payloads('jailbox:abort'), []);
+    const session = await accept(box, await resume(box, relay));
+    assert.equal(session.entries.at(-1).counts.reads, 1);
+  });
+}
+
+test('what was applied and what was read are remembered across a crash', async (t) => {
+  const box = scratch(t, { a: '1', b: '1' });
+  const { jailbox, relay, agent } = await serveRelay(box, WRITE);
+  await agent.read('b');
+  await relay.deliver(...SAVE);
+  await jailbox.kill();
+  box.plant({ a: 'mine', b: 'mine' });
+
+  const resumed = await resume(box, relay, WRITE);
+  assert.equal((await relay.deliver(...SAVE)).failed, false);
+  await agent.refused('write_file', { path: 'b', content: '2' }, /changed/);
+  assert.deepEqual([box.read('a'), box.read('b')], ['mine', 'mine']);
+  await agent.read('b');
+  await agent.write('b', '2');
+  assert.equal((await accept(box, resumed)).entriesOf('write_intent').length, 2);
+});
+
+for (const landed of [true, false]) {
+  test(`a crash ${landed ? 'after' : 'before'} a change lands is settled by hash`, async (t) => {
+    const box = scratch(t, { a: '1' });
+    const { jailbox, relay } = await serveRelay(box, WRITE);
+    const worker = await holdInCommit(box, jailbox, relay);
+    if (landed) {
+      process.kill(jailbox.pid, 'SIGSTOP');
+      process.kill(worker.pid, 'SIGCONT');
+      await until(() => box.read('a') === '2');
+    } else {
+      box.plant({ [onlySession(box).entries.at(-1).tempName]: 'half' });
+    }
+    await jailbox.kill();
+
+    const resumed = await resume(box, relay, WRITE);
+    assertFields(onlySession(box).entriesOf('write')[0], { path: 'a', blocked: !landed });
+    assert.deepEqual(
+      fs.readdirSync(box.project).filter((name) => name !== '.j41'),
+      ['a'],
+    );
+    assert.equal((await relay.deliver(...SAVE)).failed, false);
+    assert.equal(box.read('a'), '2');
+    const session = await accept(box, resumed);
+    assert.equal(session.entriesOf('write_intent').length, landed ? 1 : 2);
+    assert.equal(session.entries.at(-1).counts.writes, 1);
+  });
+}
+
+test('a connection that is cut in the middle of a write loses and repeats nothing', async (t) => {
+  const box = scratch(t, { a: '1' });
+  const { jailbox, relay } = await serveRelay(box, WRITE);
+  const worker = await holdInCommit(box, jailbox, relay);
+  relay.reachable = false;
+  relay.dropConnection();
+  await jailbox.waitFor(/disconnected/);
+  process.kill(worker.pid, 'SIGCONT');
+  await until(() => box.read('a') === '2');
+  relay.reachable = true;
+  await relay.heard('jailbox:pre_scan_done', 2);
+
+  assert.equal((await relay.deliver(...SAVE)).failed, false);
+  const session = await accept(box, jailbox);
+  assert.equal(session.entriesOf('write_intent').length, 1);
+  assert.equal(session.entries.at(-1).counts.writes, 1);
+});

@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { sessions, verifiedSession } from './support/log.mjs';
+import { Proc } from './support/proc.mjs';
+import { Relay } from './support/relay.mjs';
+import { BUILD, scratch } from './support/scratch.mjs';
+
+const UNIT = fs.readFileSync(path.join(BUILD, 'supervisor/systemd/jailbox@.service'), 'utf8');
+const setting = (name) => new RegExp(`^${name}=(.*)$`, 'm').exec(UNIT)[1];
+const isRestarted = ({ status }) =>
+  setting('Restart') === 'on-failure' &&
+  !['0', ...setting('RestartPreventExitStatus').split(' ')].includes(String(status));
+
+// Node has no datagram sockets of this family.
+const LISTENER = `
+import socket, sys
+manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+manager.bind(sys.argv[1].replace('@', '\\0'))
+print('listening', flush=True)
+while True:
+    print(manager.recv(4096).decode(), flush=True)
+`;
+
+/** Does for `jailbox@shop` what systemd would: `start()` runs the unit's own command line. */
+async function service(t, { socket = (box) => `${box.root}/notify`, token = (uid) => uid } = {}) {
+  const box = scratch(t, { a: '1' });
+  const relay = await Relay.listen(box);
+  box.configure(`[workspaces.shop]\ndir = "${box.project}"\n`);
+  box.plant({ [`../credentials/${setting('LoadCredential').split(':')[0]}`]: token(relay.uid) });
+  const manager = box.spawn('python3', ['-c', LISTENER, socket(box)]);
+  await manager.waitFor(/listening/);
+  const env = {
+    J41_API_URL: relay.url,
+    CREDENTIALS_DIRECTORY: box.path('../credentials'),
+    NOTIFY_SOCKET: socket(box),
+  };
+  const args = setting('ExecStart')
+    .replace(/^".*" /, '')
+    .replaceAll('%i', 'shop')
+    .split(' ');
+  const start = () =>
+    box.start(args, { env, cwd: box.env.HOME, stdio: ['ignore', 'pipe', 'pipe'] });
+  return { box, relay, manager, start };
+}
+
+test('systemd-analyze finds no fault in the unit', async (t) => {
+  const box = scratch(t);
+  box.plant({ 'jailbox@.service': UNIT.replace(/^ExecStart=".*"/m, `ExecStart="${box.program}"`) });
+  const words = ['--user', '--recursive-errors=no', '--man=no', 'verify'];
+  const check = box.spawn('systemd-analyze', [...words, box.path('jailbox@shop.service')]);
+  const { status, stdout, stderr } = await check.exit();
+  assert.equal(status, 0, stderr);
+  assert.doesNotMatch(stdout + stderr, /jailbox@/);
+});
+
+for (const [kind, socket] of Object.entries({
+  'a path': (box) => `${box.root}/notify`,
+  'an abstract name': (box) => `@${box.root}`,
+})) {
+  test(`the service reports to ${kind}, hides its token, and closes the log at a stop`, async (t) => {
+    const { box, relay, manager, start } = await service(t, { socket });
+    const jailbox = start();
+    await manager.waitFor(/^STATUS=active.*\nREADY=1$/m);
+    await relay.joinedBy(jailbox);
+    assert.equal(await relay.agent.read('a'), '1');
+    const main = new Proc(jailbox.pid);
+    for (const { argv } of [main, ...main.descendants]) assert.ok(!argv.join().includes(relay.uid));
+
+    const stopped = await jailbox.kill('SIGTERM');
+    assert.equal(String(stopped.status), setting('SuccessExitStatus'));
+    assert.ok(!isRestarted(stopped));
+    assert.ok(!(stopped.stdout + stopped.stderr).includes(relay.uid));
+    await manager.waitFor(/^STOPPING=1$/m);
+    await verifiedSession(box, 'aborted');
+  });
+}
+
+test('a crash is resumed, and a completed session is not restarted', async (t) => {
+  const { box, relay, start } = await service(t);
+  const first = start();
+  await relay.joinedBy(first);
+  await relay.agent.read('a');
+  assert.ok(isRestarted(await first.kill()));
+
+  const second = start();
+  await relay.joinedBy(second);
+  const accepted = await box.run(['accept']);
+  assert.equal(accepted.status, 0, accepted.stderr);
+  assert.ok(!isRestarted(await second.exit()));
+  assert.equal((await verifiedSession(box)).entries.at(-1).counts.reads, 1);
+});
+
+test('a token file may have a byte order mark and CRLF', async (t) => {
+  const { relay, start } = await service(t, { token: (uid) => `\ufeff${uid}\r\n` });
+  await relay.joinedBy(start());
+  assert.deepEqual(relay.attempts, [{ type: 'buyer', uid: relay.uid }]);
+});
+
+test('a token file without a UID is named, and not tried again', async (t) => {
+  const { box, start } = await service(t, { token: (uid) => `UID=${uid}\n` });
+  const result = await start().exit();
+  assert.match(result.stderr, /credentials\/uid: a UID is 32/);
+  assert.ok(!isRestarted(result));
+  assert.deepEqual(sessions(box), []);
+});
+
+test('a service that the relay refuses is never ready', async (t) => {
+  const { box, manager, start } = await service(t, { token: () => '0'.repeat(32) });
+  assert.equal((await start().exit()).status, 1);
+  await manager.waitFor(/STOPPING=1/);
+  assert.doesNotMatch(manager.stdout, /READY/);
+  await verifiedSession(box, 'aborted');
+});
