@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <sstream>
+#include <system_error>
 
 #include "policy/confine/profiles.h"
 #include "policy/text.h"
@@ -76,7 +77,7 @@ void catchUp(History& history, OwnWorker& worker) {
   if (worker.examine(path).state.matches(step.before.state)) history.markUndone(step.id);
 }
 
-int run(const Arguments& arguments) {
+int run(const Arguments& arguments) try {
   const ipc::StoredSession session = ipc::chooseSession(arguments.value("session"));
   const ipc::Fd folder = openUndoData(session);
   const bool terminal = isatty(STDOUT_FILENO) != 0;
@@ -99,6 +100,10 @@ int run(const Arguments& arguments) {
   }
   if (json) print("]}\n");
   return kSuccess;
+} catch (const std::system_error& error) {
+  // A pager or `head` has seen enough.
+  if (error.code().value() == EPIPE) return kSuccess;
+  throw;
 }
 
 }  // namespace

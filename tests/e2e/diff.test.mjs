@@ -93,3 +93,12 @@ test('a terminal gets colour and escapes, and a pipe the bytes', async (t) => {
   assert.ok((await shown()).includes('\x1b[32m+\tx\\x1b[2J\x1b[m'));
   assert.match(await shown({ NO_COLOR: '1' }), /^[^\x1b]*\+\tx\\x1b\[2J\r\n$/);
 });
+
+test('a reader that stops early is no error', async (t) => {
+  const box = scratch(t);
+  await session(box, [write('a', 'line\n'.repeat(100000))]);
+  const { stdout, stderr } = await box
+    .spawn('sh', ['-c', '"$0" diff | head -1', box.program])
+    .exit();
+  assert.deepEqual([stdout, stderr], ['diff --git a/a b/a\n', '']);
+});
