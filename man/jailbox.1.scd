@@ -12,6 +12,9 @@ jailbox - let an untrusted AI agent work in one folder
 *jailbox attach* | *pause* | *resume* | *accept* | *abort*++
 *jailbox approve* _ID_ [*--folder*] | *reject* _ID_ [*--reason* _TEXT_]++
 *jailbox extend* [*--max-reads* _N_] [*--max-writes* _N_] [*--max-duration* _TIME_]++
+*jailbox diff* [*--json*]++
+*jailbox undo* [_PATH_...] [*--last* _N_] [*--dry-run*] [*--yes*] [*--json*]++
+*jailbox prune* [*--older-than* _TIME_] [*--dry-run*] [*--json*]++
 *jailbox log* [_LOG_] [*--session* _ID_] [*--json*]++
 *jailbox verify* [_LOG_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
 
@@ -44,6 +47,8 @@ second name for the program.
 *attach*
 	Open a session's console in this terminal; this is how *mcp --write* is
 	supervised. It waits if no session is live yet. Ctrl-C detaches.
+	At a prompt, answer *y*, *n* with a reason, *f* for the whole folder, or
+	*abort*; *?* lists the rest.
 
 *approve* _ID_
 	Let a waiting change land, and wait until it has. *--folder* also approves
@@ -62,6 +67,29 @@ second name for the program.
 *accept*, *abort*
 	End a session, as completed or as aborted. Changes that have landed stay,
 	and those that wait are refused. It returns once the log is closed.
+
+*diff*
+	Print the session's net change, less what has been undone, as a patch that
+	*git apply* takes, also with *-R*. It works on a live session. On a terminal
+	the patch is escaped, and coloured unless *NO_COLOR* is set.
+
+*undo* [_PATH_...]
+	Take back the session's changes: bytes, modes, moves, deletions and new
+	folders. A _PATH_ is absolute or relative to the current folder, and a folder
+	means all below it. *--last* _N_ takes back only the newest _N_ changes that
+	are not yet undone. It shows its plan and asks first; *--yes* skips the
+	question, and *--dry-run* only shows the plan.
+
+	The session must have ended, died or been paused. A file that you have changed
+	since is left and named, the rest is undone, and the exit status is 1. After
+	an interruption, run it again. Each run that changes something writes a signed
+	log of its own, which no command picks without *--session*.
+
+*prune*
+	Remove the undo data of sessions that are not live and whose last change is
+	older than *--older-than* _TIME_ (default 30d), and keep their logs. With
+	*--session* _ID_, prune that session alone, by default at any age.
+	*--dry-run* only lists.
 
 *log* [_LOG_]
 	Show a session's log as a table. It does not check signatures.
@@ -143,6 +171,10 @@ A limit of 0 means none. The buyer is warned at 80% of each.
 *--relay* _URL_
 	The default is _https://api.junction41.io_.
 
+*--resume* [_TOKEN_]
+	Go on with the relay session that a crash cut off; see *AFTER A CRASH*. With
+	_TOKEN_, the relay is shown that reconnect token, and no UID is needed.
+
 *--dir* _DIR_
 	Another way to name the project.
 
@@ -179,6 +211,36 @@ The keys are named after the flags: *write*, *readonly*, *standard*,
 *max_file_size*, *relay* and, in a workspace, *dir*. An empty *scope* allows
 nothing.
 
+# AFTER A CRASH
+
+Repeat the command with *--resume* added. It takes over the project's newest
+relay session that has not ended and was started with the same UID. With only a
+reconnect token, it takes the newest of any UID. A session that still runs is
+refused. If there is nothing to resume, it says so and exits 1; with *--yes* it
+starts a new session.
+
+The log is verified first. One that is altered or torn is never repaired or
+resumed. Otherwise it goes on under a new key, and the session keeps its ID,
+counts, limits, deadline and undo data. If it was paused, it stays so until you
+*resume* it. If the deadline has passed, the log is closed as aborted. A change
+that the crash interrupted is looked up on disk and logged as landed or not, and
+a change that the relay delivers again is not applied twice.
+
+Access comes from the flags and the configuration, as always. It may be narrower
+than at the start, which the log records, but never wider: jailbox then names the
+flags to change, and exits 2.
+
+Once a session that runs with *--resume* has been active, a failure (a helper
+dies, or the relay cannot be joined again) exits 1 and leaves it open for the
+next *--resume*. Without the option, a failure aborts the session.
+
+# SYSTEMD
+
+The user unit *jailbox@*_NAME_*.service* runs *jailbox --workspace* _NAME_
+*--yes --resume*, with the UID from _$XDG_CONFIG_HOME/jailbox/tokens/NAME_. It is
+ready once the relay has let it in. After a crash it resumes; a stop aborts the
+session and closes its log; a completed or aborted session is not restarted.
+
 # HIDDEN NAMES
 
 These are hidden at any depth and in any letter case:
@@ -209,6 +271,13 @@ nor are _example.env_, _sample.env_ and _template.env_.
 
 *J41_API_URL*
 	The relay.
+
+*CREDENTIALS_DIRECTORY*
+	A file _uid_ in this folder holds the UID. It beats *J41_JAILBOX_UID*, and
+	*--uid* beats it.
+
+*NOTIFY_SOCKET*
+	Where a relay session reports its state; see *sd_notify*(3).
 
 *NO_COLOR*
 	Turns colour off.

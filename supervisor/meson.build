@@ -11,6 +11,7 @@ supervisor_needs = [
 supervisor_sources = files('command_line.cpp', 'diagnostics.cpp', 'project.cpp')
 subdir('commands')
 subdir('console')
+subdir('control')
 subdir('launch')
 subdir('resume')
 subdir('session')

@@ -17,11 +17,3 @@ supervisor_sources += files(
   'time_limit.cpp',
   'worker_link.cpp',
 )
-supervisor_sources += files(
-  '../control/audience.cpp',
-  '../control/banner.cpp',
-  '../control/client.cpp',
-  '../control/extension.cpp',
-  '../control/feed.cpp',
-  '../control/socket.cpp',
-)

@@ -77,8 +77,9 @@ ExitStatus Session::run() {
   phase([this] { dismissBridge(); });
   if (suspended_) {
     audience_.line("Session interrupted; the same command resumes it");
-  } else if (folder_)
+  } else if (folder_) {
     showEnd(audience_, *folder_, endReason_, ledger_.counts());
+  }
   audience_.end(lifecycle_.state() == State::Completed && failure_.empty());
   if (!failure_.empty()) throw std::runtime_error(failure_);
   return lifecycle_.state() == State::Aborted && (folder_ || !clientDone_) ? kAborted : kSuccess;
