@@ -133,8 +133,8 @@ std::vector<StoredSession> listSessions() {
   const auto age = [](const auto& it) { return std::tie(it.record.startedMs, it.record.id); };
   std::ranges::sort(sessions, std::greater(), age);
   // Two roots can be one folder, through a link.
-  const auto repeats = std::ranges::unique(sessions, {}, age);
-  sessions.erase(repeats.begin(), repeats.end());
+  const auto same = [&](const auto& one, const auto& other) { return age(one) == age(other); };
+  sessions.erase(std::unique(sessions.begin(), sessions.end(), same), sessions.end());
   return sessions;
 }
 

@@ -278,7 +278,7 @@ void Dispatcher::commit(Handle call) {
         !result->isRefusal() ||
         ipc::view(result->asReader().getRefusal().getReason()) != name(Reason::IoError);
     conclude(call, *result);
-    if (certain) parts_.ledger.recordOutcome(applied);
+    parts_.ledger.recordOutcome(certain ? std::optional(applied) : std::nullopt);
     advance();
   });
 }

@@ -127,8 +127,8 @@ void Ledger::leaveOpen(Call& call) {
   while (!call.waiters.empty()) release(call, call.waiters.front().id, {Reason::IoError, message});
 }
 
-void Ledger::recordOutcome(bool applied) {
-  journal_->recordOutcome(applied);
+void Ledger::recordOutcome(std::optional<bool> applied) {
+  applied ? journal_->recordOutcome(*applied) : journal_->leaveOpen();
 }
 
 }  // namespace supervisor

@@ -36,7 +36,8 @@ class Ledger {
 
   /// Puts the old bytes and the `write_intent` entry on disk. Throws Refused if there is no room.
   void recordIntent(const Call& call, ipc::Change::Reader change);
-  void recordOutcome(bool applied);
+  /// Empty if only the disk can tell.
+  void recordOutcome(std::optional<bool> applied);
 
   /// For a commit that the worker did not survive: the log ends on its intent, and claims no more.
   void leaveOpen(Call& call);
