@@ -20,12 +20,15 @@ std::string changeId(const Arguments& arguments) {
 
 // IDs are random, so one finds its session from any folder.
 ipc::StoredSession sessionAsking(const std::string& id, const Arguments& arguments) {
-  for (const LiveSession& session : liveSessions(arguments)) {
+  const std::vector<LiveSession> sessions = liveSessions(arguments);
+  for (const LiveSession& session : sessions) {
     for (const auto pending : session.status().getPending()) {
       if (ipc::view(pending.getId()) == id) return session.stored;
     }
   }
-  return meantSession(arguments);
+  if (sessions.size() <= 1) return sessions.empty() ? meantSession(arguments) : sessions[0].stored;
+  throw std::runtime_error("no session has a change " + id +
+                           " waiting: it is unknown, or already settled");
 }
 
 int approve(const Arguments& arguments) {

@@ -35,10 +35,19 @@ int run(const Arguments& arguments) {
   signals.handle([&](int) { loop.stop(); });
   Console console(loop, STDOUT_FILENO);
   ExitStatus status = kSuccess;
+  // What was piped in is answered before we leave.
+  size_t repliesOwed = 0;
+  bool statusOwed = true;
+  bool inputEnded = false;
+  const auto leaveIfDone = [&] {
+    if (inputEnded && repliesOwed == 0 && !statusOwed) loop.stop();
+  };
   const auto show = [&](const ipc::Frame& frame) {
     const auto message = frame.as<ipc::FromSession>();
     console.show(message);
-    if (!message.isEnded()) return;
+    repliesOwed -= message.isReply() ? 1 : 0;
+    statusOwed &= !message.isStatus();
+    if (!message.isEnded()) return leaveIfDone();
     status = message.getEnded() ? kSuccess : kAborted;
     loop.stop();
   };
@@ -51,8 +60,15 @@ int run(const Arguments& arguments) {
   ipc::Draft<ipc::ToSession> request;
   request->setAttach();
   session.send(request);
-  console.listen([&](ipc::Draft<ipc::ToSession>& typed) { session.send(typed); },
-                 [&] { loop.stop(); });
+  const auto send = [&](ipc::Draft<ipc::ToSession>& typed) {
+    statusOwed |= typed->isStatus();
+    repliesOwed += typed->isStatus() ? 0 : 1;
+    session.send(typed);
+  };
+  console.listen(send, [&] {
+    inputEnded = true;
+    leaveIfDone();
+  });
   loop.run();
   console.flush();
   return status;

@@ -2,12 +2,16 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include <map>
+#include <set>
 #include <sstream>
 #include <system_error>
 
 #include "policy/confine/profiles.h"
 #include "policy/text.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/control/client.h"
+#include "supervisor/diagnostics.h"
 #include "supervisor/session/crew.h"
 #include "supervisor/undo/net_change.h"
 #include "supervisor/undo/stored.h"
@@ -77,8 +81,21 @@ void catchUp(History& history, OwnWorker& worker) {
   if (worker.examine(path).state.matches(step.before.state)) history.markUndone(step.id);
 }
 
+void warnOfBuyersEdits(const History& history) {
+  std::map<const Item*, const Step*> latest;
+  std::set<const Item*> named;
+  for (const auto& [id, step] : history.steps()) {
+    if (step.undone || step.from) continue;
+    const Step* previous = std::exchange(latest[step.item], &step);
+    if (previous == nullptr || previous->after.state.hash == step.before.state.hash) continue;
+    if (!named.insert(step.item).second) continue;
+    showWarning(fmt::format("{} was also changed outside the session; the patch includes that",
+                            step.item->path().text()));
+  }
+}
+
 int run(const Arguments& arguments) try {
-  const ipc::StoredSession session = ipc::chooseSession(arguments.value("session"));
+  const ipc::StoredSession session = meantSession(arguments);
   const ipc::Fd folder = openUndoData(session);
   const bool terminal = isatty(STDOUT_FILENO) != 0;
   OwnWorker worker(Project::open(session.record.project), false);
@@ -87,6 +104,7 @@ int run(const Arguments& arguments) try {
 
   History history(folder.get(), worker);
   catchUp(history, worker);
+  warnOfBuyersEdits(history);
   const bool json = arguments.has("json");
   if (json) print(fmt::format(R"({{"session":{},"files":[)", Json(session.record.id).dump()));
   std::string separator;
@@ -113,7 +131,7 @@ Command diffCommand() {
           "",
           "Print a session's net change as a patch",
           {
-              {"session", "ID", "The session, if not that of the current folder"},
+              kSessionOption,
               {"json", "", "Print each file's status and patch as JSON"},
           },
           run};

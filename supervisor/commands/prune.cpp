@@ -5,6 +5,7 @@
 #include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/control/client.h"
 #include "supervisor/diagnostics.h"
 #include "supervisor/undo/stored.h"
 
@@ -21,16 +22,21 @@ struct Freed {
 };
 
 std::chrono::seconds leastAge(const Arguments& arguments) try {
-  if (arguments.has("older-than")) return policy::parseDuration(arguments.value("older-than"));
-  return arguments.has("session") ? std::chrono::days(0) : kDefaultAge;
+  if (!arguments.has("older-than"))
+    return arguments.has("session") ? std::chrono::days(0) : kDefaultAge;
+  const std::string age(policy::trim(arguments.value("older-than")));
+  // Elsewhere a bare number is seconds, but here most people would mean days.
+  if (age != "0" && !age.empty() && age.find_first_not_of("0123456789") == std::string::npos) {
+    throw std::invalid_argument(fmt::format("{0} needs a unit, as in {0}d for days", age));
+  }
+  return policy::parseDuration(age);
 } catch (const std::invalid_argument& error) {
   throw UsageError(fmt::format("--older-than: {}", error.what()));
 }
 
 std::vector<ipc::StoredSession> candidates(const Arguments& arguments) {
   if (!arguments.has("session")) return ipc::listSessions();
-  if (arguments.value("session").empty()) throw UsageError("--session needs an ID");
-  ipc::StoredSession session = ipc::chooseSession(arguments.value("session"));
+  ipc::StoredSession session = meantSession(arguments);
   if (session.live) {
     throw std::runtime_error(
         fmt::format("session {} is live; end it before you prune it", session.record.id));

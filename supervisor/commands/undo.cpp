@@ -9,6 +9,7 @@
 #include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/control/client.h"
 #include "supervisor/diagnostics.h"
 #include "supervisor/launch/children.h"
 #include "supervisor/session/crew.h"
@@ -220,7 +221,7 @@ class Undo {
 };
 
 int run(const Arguments& arguments) {
-  return Undo(arguments, ipc::chooseSession(arguments.value("session"))).run();
+  return Undo(arguments, meantSession(arguments)).run();
 }
 
 }  // namespace
@@ -233,7 +234,7 @@ Command undoCommand() {
               {"last", "N", "Only the newest N changes"},
               {"dry-run", "", "Show the plan, and change nothing"},
               {"yes", "", "Do not ask first"},
-              {"session", "ID", "The session, if not that of the current folder"},
+              kSessionOption,
               {"json", "", "Print the result as JSON"},
           },
           run};

@@ -107,14 +107,14 @@ bool Call::answers(uint64_t id) const {
   return std::ranges::count(waiters, id, &Waiter::id) > 0;
 }
 
-bool Call::join(Call& repeat, bool supervised) {
-  const bool redelivered = std::ranges::count(deliveries, repeat.summary.delivery) > 0;
-  if (!redelivered && (!supervised || cancelled || fingerprint != repeat.fingerprint)) return false;
+bool Call::isDeliveredAgainBy(const Call& repeat) const {
+  return std::ranges::count(deliveries, repeat.summary.delivery) > 0;
+}
+
+void Call::join(Call& repeat) {
   waiters.splice(waiters.end(), repeat.waiters);
-  if (!redelivered && !repeat.deliveries.empty() && deliveries.size() < kMaxDeliveries) {
-    deliveries.push_back(repeat.summary.delivery);
-  }
-  return true;
+  if (repeat.deliveries.empty() || isDeliveredAgainBy(repeat)) return;
+  if (deliveries.size() < kMaxDeliveries) deliveries.push_back(repeat.summary.delivery);
 }
 
 bool Call::touches(const policy::RelativePath& path) const {

@@ -51,8 +51,10 @@ struct Call {
   bool answers(uint64_t id) const;
   size_t size() const { return request.size() + (prepared ? prepared->size() : 0); }
 
-  /// Takes over the waiter of a second delivery, or in supervised mode of any identical call.
-  bool join(Call& repeat, bool supervised);
+  bool isDeliveredAgainBy(const Call& repeat) const;
+
+  /// Takes over the waiter of a call that repeats this one.
+  void join(Call& repeat);
 
   /// Whether one of its paths is that one, or lies above or below it.
   bool touches(const policy::RelativePath& path) const;
@@ -68,6 +70,7 @@ struct Call {
   ipc::Frame request;
   ipc::Action::Reader action;
   std::list<Waiter> waiters;
+  std::chrono::steady_clock::time_point arrival = std::chrono::steady_clock::now();
   std::chrono::milliseconds patience;
   /// As asked at first, and as resolved once the worker has replied.
   Summary summary;
@@ -87,7 +90,7 @@ struct Call {
   /// The agent was told to ask again for the outcome.
   bool outlasted = false;
   std::string promptId;
-  std::function<void(const Summary&)> onOutcome;
+  std::function<void(ipc::Result::Reader)> onOutcome;
 };
 
 }  // namespace supervisor

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ipc/bytes.h"
+#include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/session/entries.h"
 
@@ -41,6 +42,8 @@ void Controls::obey(ToSession::Reader request, const Respond& respond) {
     if (isFinal(parts_.lifecycle.state())) throw std::invalid_argument("the session has ended");
     if (request.isApprove()) {
       approve(request.getApprove(), respond);
+    } else if (request.isAccept() && mustDeferAccept()) {
+      deferredAccepts_.push_back(respond);
     } else {
       reply(respond, true, steer(request));
     }
@@ -88,12 +91,25 @@ void Controls::approve(ToSession::Approval::Reader approval, const Respond& resp
   if (state == State::Disconnected) {
     return reply(respond, true, "Approved; it lands when the relay is back");
   }
-  call.onOutcome = [respond](const Summary& outcome) {
-    const bool landed = outcome.blockReason.empty();
-    reply(respond, landed,
-          landed ? "Applied: " + outcome.path
-                 : fmt::format("{} was not changed: {}", outcome.path, outcome.blockReason));
+  call.onOutcome = [respond, path = call.summary.path](ipc::Result::Reader outcome) {
+    if (!outcome.isRefusal()) return reply(respond, true, "Applied: " + path);
+    reply(respond, false,
+          fmt::format("{} was not changed: {} ({})", path,
+                      ipc::view(outcome.getRefusal().getReason()),
+                      policy::clipUtf8(ipc::view(outcome.getRefusal().getMessage()), 1024)));
   };
+}
+
+// The buyer's yes came first, so those changes land before the session ends.
+bool Controls::mustDeferAccept() const {
+  return parts_.lifecycle.state() == State::Active && parts_.dispatcher.owesApprovedChanges();
+}
+
+void Controls::acceptIfDue() {
+  if (deferredAccepts_.empty() || mustDeferAccept()) return;
+  ipc::Draft<ToSession> request;
+  request->setAccept();
+  for (const Respond& respond : std::exchange(deferredAccepts_, {})) obey(*request, respond);
 }
 
 std::string Controls::extend(ToSession::Extension::Reader extension) {

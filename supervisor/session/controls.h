@@ -32,12 +32,16 @@ class Controls {
 
   void obey(ipc::ToSession::Reader request, const Respond& respond);
 
+  /// Call whenever calls have moved on.
+  void acceptIfDue();
+
   /// Call whenever the status may have changed. Consoles hear of it soon after.
   void refresh();
 
  private:
   std::string steer(ipc::ToSession::Reader request);
   void approve(ipc::ToSession::Approval::Reader approval, const Respond& respond);
+  bool mustDeferAccept() const;
   std::string extend(ipc::ToSession::Extension::Reader extension);
   void welcome(const Respond& respond);
   void sendStatus(const Respond& respond) const;
@@ -45,6 +49,7 @@ class Controls {
   Parts parts_;
   Facts facts_;
   ipc::Timer statusTimer_;
+  std::vector<Respond> deferredAccepts_;
 };
 
 }  // namespace supervisor

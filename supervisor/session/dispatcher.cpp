@@ -85,12 +85,22 @@ bool Dispatcher::takeAsRepeat(Call& arrived) {
     parts_.ledger.repeat(arrived.waiters.front().id, outcome->summary, *result);
     return true;
   }
-  for (Call& call : calls_) {
-    if (!call.join(arrived, parts_.approvals.supervised())) continue;
-    startPatience(call, call.waiters.back(), arrived.patience);
+  for (auto call = calls_.begin(); call != calls_.end(); ++call) {
+    if (!call->isDeliveredAgainBy(arrived) && !isAskedAgain(call, arrived)) continue;
+    call->join(arrived);
+    startPatience(*call, call->waiters.back(), arrived.patience);
     return true;
   }
   return false;
+}
+
+bool Dispatcher::isAskedAgain(Handle call, const Call& arrived) {
+  if (!parts_.approvals.supervised() || call->cancelled) return false;
+  if (call->fingerprint != arrived.fingerprint) return false;
+  // A, B, A on one file are three changes, unless the agent was told to repeat the first.
+  return call->outlasted || std::none_of(std::next(call), calls_.end(), [&](const Call& later) {
+           return later.isChange() && later.overlaps(*call);
+         });
 }
 
 // The path as asked. The worker checks it again as resolved.
@@ -134,6 +144,17 @@ std::string Dispatcher::reject(std::string_view promptId, std::string_view reaso
       {Reason::Rejected, fmt::format("The buyer rejected this change, so nothing was written{}{}",
                                      why.empty() ? "" : ". The reason: ", why)});
   return "Rejected: " + path;
+}
+
+void Dispatcher::setState(State state) {
+  state_ = state;
+  // The buyer may undo changes during a pause.
+  if (state == State::Paused) parts_.memory.forgetHeardOutcomes();
+}
+
+bool Dispatcher::owesApprovedChanges() const {
+  return std::ranges::any_of(
+      calls_, [](const Call& call) { return call.held && call.stage == Stage::Cleared; });
 }
 
 void Dispatcher::startPatience(Call& call, Call::Waiter& waiter,
@@ -297,7 +318,7 @@ void Dispatcher::conclude(Handle call, ipc::Result::Reader result) {
   parts_.memory.learn(*call, result);
   const bool rejected = call->summary.blockReason == name(Reason::Rejected);
   parts_.approvals.settle(*call, rejected ? "rejected" : "withdrawn by the agent");
-  if (call->onOutcome) call->onOutcome(call->summary);
+  if (call->onOutcome) call->onOutcome(result);
   calls_.erase(call);
 }
 

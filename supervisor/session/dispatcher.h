@@ -38,7 +38,7 @@ class Dispatcher {
 
   /// Calls are served while active, held while disconnected, and refused otherwise. A change that
   /// has had to wait outlasts a pause.
-  void setState(policy::State state) { state_ = state; }
+  void setState(policy::State state);
 
   /// The agent has left, so no change waits for the buyer any more.
   void stopWaiting() { agentLeft_ = true; }
@@ -49,6 +49,9 @@ class Dispatcher {
   /// Once the state is final: refuses all that is open, but for a commit in progress.
   void abandon();
 
+  /// Whether a change that the buyer has approved is still to be committed.
+  bool owesApprovedChanges() const;
+
   bool idle() const { return calls_.empty(); }
 
  private:
@@ -56,6 +59,7 @@ class Dispatcher {
 
   void requireRoomForCall(uint64_t id) const;
   bool takeAsRepeat(Call& arrived);
+  bool isAskedAgain(Handle call, const Call& arrived);
   void screen(Call& call) const;
 
   void startPatience(Call& call, Call::Waiter& waiter, std::chrono::milliseconds patience);

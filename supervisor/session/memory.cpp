@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ipc/bytes.h"
 
@@ -14,6 +15,10 @@ using policy::Reason;
 constexpr size_t kMaxDelivered = 4096;
 constexpr size_t kMaxAwaited = 256;
 constexpr size_t kMaxKeptDiff = 8 << 10;
+constexpr size_t kMaxSeenMissing = 1 << 14;
+
+// For how long a success that the agent has heard still answers the same call.
+constexpr std::chrono::minutes kEcho{2};
 
 bool touches(const Call& change, const std::string& path) {
   return !path.empty() && change.touches(policy::RelativePath::parse(path));
@@ -28,6 +33,10 @@ void Outcome::writeTo(ipc::Result::Builder result) const {
     result.getRefusal().setMessage(ipc::bytes(text));
     return;
   }
+  if (byContent) {
+    result.initNotes(1).set(0, ipc::bytes("This is the outcome of the same call, made earlier. "
+                                          "It was not applied again."));
+  }
   auto changed = result.initChanged();
   changed.setSize(summary.size);
   changed.setHash(ipc::bytes(summary.contentHash));
@@ -36,28 +45,36 @@ void Outcome::writeTo(ipc::Result::Builder result) const {
 
 void Memory::learn(const Call& call, ipc::Result::Reader result) {
   const Summary& summary = call.summary;
-  if (result.isContent()) {
-    noteSeen(summary.path, summary.contentHash);
-    // An agent that finds other bytes, and writes the same again, means a new change.
-    std::erase_if(awaited_, [&](const Awaited& it) {
-      const Summary& earlier = it.outcome.summary;
-      return earlier.path == summary.path &&
-             (earlier.blockReason.empty() ? earlier.contentHash != summary.contentHash
-                                          : earlier.blockReason == name(Reason::Stale));
-    });
+  if (result.isContent()) noteSeen(summary.path, summary.contentHash);
+  // Refused reads count against no limit, so they may fill only so much.
+  if (call.action.isRead() && summary.blockReason == name(Reason::Missing) &&
+      seen_.size() < kMaxSeenMissing) {
+    noteSeen(summary.path, "");
   }
+  if (!call.isChange() || result.isChanged()) forgetOvertaken(call);
   if (!call.isChange()) return;
   if (result.isChanged()) follow(call);
   keepOutcome(call, result);
 }
 
-void Memory::follow(const Call& change) {
-  const Summary& summary = change.summary;
+// An agent that has moved on from a change, and then asks for the same, means a new one.
+void Memory::forgetOvertaken(const Call& call) {
   std::erase_if(awaited_, [&](const Awaited& it) {
     const Summary& earlier = it.outcome.summary;
-    return earlier.blockReason.empty() &&
-           (touches(change, earlier.path) || touches(change, earlier.from));
+    if (call.arrival < it.since || !(touches(call, earlier.path) || touches(call, earlier.from))) {
+      return false;
+    }
+    const bool rereads = call.action.isRead() && call.summary.path == earlier.path;
+    if (earlier.blockReason == name(Reason::Stale)) return rereads;
+    if (!earlier.blockReason.empty()) return false;
+    if (rereads && call.summary.contentHash == earlier.contentHash) return false;
+    // An outcome that has not been heard is dropped only where applying it twice does no harm.
+    return it.heard || (it.isOverwrite && (rereads || call.isChange()));
   });
+}
+
+void Memory::follow(const Call& change) {
+  const Summary& summary = change.summary;
   if (change.action.isWrite()) return noteSeen(summary.path, summary.contentHash);
   if (change.action.isEdit()) {
     // An edit shows the agent nothing of what the buyer has changed elsewhere in the file.
@@ -89,7 +106,8 @@ void Memory::keepOutcome(const Call& call, ipc::Result::Reader result) {
   }
   if (!call.outlasted || (!landed && (call.cancelled || !call.waiters.empty()))) return;
   if (awaited_.size() == kMaxAwaited) awaited_.pop_front();
-  awaited_.push_back({call.fingerprint, outcome});
+  awaited_.push_back({call.fingerprint, call.action.isWrite(), outcome,
+                      std::chrono::steady_clock::now(), !call.waiters.empty()});
 }
 
 void Memory::noteDelivered(const std::string& delivery, Outcome outcome) {
@@ -117,9 +135,13 @@ std::optional<Outcome> Memory::recall(const Call& call) {
   if (const auto found = delivered_.find(call.summary.delivery); found != delivered_.end()) {
     return found->second;
   }
+  const Time now = std::chrono::steady_clock::now();
+  std::erase_if(awaited_, [&](const Awaited& it) { return it.heard && now - it.since > kEcho; });
   const auto found = std::ranges::find(awaited_, call.fingerprint, &Awaited::fingerprint);
   if (found == awaited_.end()) return std::nullopt;
-  const Outcome outcome = found->outcome;
+  Outcome outcome = found->outcome;
+  outcome.byContent = true;
+  if (!std::exchange(found->heard, true)) found->since = now;
   // Once it has heard a refusal, the agent may try again.
   if (!outcome.summary.blockReason.empty()) awaited_.erase(found);
   return outcome;

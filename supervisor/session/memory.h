@@ -17,6 +17,8 @@ struct Outcome {
   Summary summary;
   /// The refusal's message, or an edit's diff.
   std::string text;
+  /// The agent knows it only by what it asked for, and may have meant a new change.
+  bool byContent = false;
 };
 
 /// What a session keeps of past calls: so that no overwrite loses the buyer's work, and so that no
@@ -36,15 +38,25 @@ class Memory {
   /// The outcome of an earlier call of which this one is a repeat.
   std::optional<Outcome> recall(const Call& call);
 
+  void forgetHeardOutcomes() { std::erase_if(awaited_, std::mem_fn(&Awaited::heard)); }
+
  private:
+  using Time = std::chrono::steady_clock::time_point;
+
   struct Awaited {
     std::string fingerprint;
+    bool isOverwrite;
     Outcome outcome;
+    /// When it was settled, or if it has been heard, when that was.
+    Time since;
+    bool heard;
   };
 
+  void forgetOvertaken(const Call& call);
   void follow(const Call& change);
   void keepOutcome(const Call& call, ipc::Result::Reader result);
 
+  /// An empty hash stands for a file that the agent found missing.
   std::map<std::string, std::string, std::less<>> seen_;
   std::map<std::string, Outcome> delivered_;
   std::deque<std::string> deliveryOrder_;

@@ -250,7 +250,10 @@ void Session::onBridge(ipc::Frame frame) {
 }
 
 void Session::onProgress() {
-  if (controls_) controls_->refresh();
+  if (controls_) {
+    controls_->acceptIfDue();
+    controls_->refresh();
+  }
   if (!dispatcher_.idle()) return;
   if (isFinal(lifecycle_.state())) {
     if (std::exchange(awaitingCommit_, false)) stage_.loop.stop();

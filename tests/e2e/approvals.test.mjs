@@ -168,6 +168,27 @@ for (const [name, end, outcome] of [
   });
 }
 
+test('changes that were approved land before an accept takes effect', async (t) => {
+  const { box, buyer, agent, jailbox } = await supervised(t, serveRelay);
+  const names = ['w', 'x', 'y', 'z'];
+  const answers = names.map((name) => agent.write(name, ''));
+  await buyer.pending(names.length);
+  await jailbox.waitFor(/Apply \S+\? /);
+  jailbox.type('f\naccept');
+  await Promise.all(answers);
+  assert.equal((await jailbox.exit()).status, 0);
+  assert.ok(names.every((name) => box.exists(name)));
+});
+
+test('a file that the buyer made after the agent found it missing is not overwritten', async (t) => {
+  const { box, agent } = await supervised(t, serveMcp, ['--standard']);
+  for (const path of ['f', 'g']) await agent.refused('read_file', { path }, /does not exist/);
+  box.plant({ f: 'mine' });
+  await agent.write('g', 'theirs');
+  await agent.refused('write_file', { path: 'f', content: 'theirs' }, /Read it again/);
+  assert.equal(box.read('f'), 'mine');
+});
+
 test('a change outlasts a pause, during which it cannot be approved', async (t) => {
   const { box, buyer, agent } = await supervised(t);
   const answer = agent.write('src/a', 'new');

@@ -4,10 +4,11 @@ import fs from 'node:fs';
 import net from 'node:net';
 import { test } from 'node:test';
 
+import { edit } from './support/agent.mjs';
 import { Buyer } from './support/buyer.mjs';
 import { folder } from './support/files.mjs';
 import { assertFields, onlySession, verifiedSession } from './support/log.mjs';
-import { serveMcp } from './support/mcp.mjs';
+import { WRITE, serveMcp } from './support/mcp.mjs';
 import { serveRelay } from './support/relay.mjs';
 import { scratch } from './support/scratch.mjs';
 import { NOBODY, isRoot } from './support/users.mjs';
@@ -148,3 +149,28 @@ test(
     assert.equal(await knock({ uid: NOBODY, gid: NOBODY }), 'connected\n');
   },
 );
+
+test('attach answers what is piped into it before it leaves', async (t) => {
+  const { box } = await live(t);
+  const attach = box.start(['attach']);
+  attach.type('resume');
+  attach.endInput();
+  assert.match((await attach.exit()).stdout, /cannot resume/);
+});
+
+test('an empty --session means no session', async (t) => {
+  const { box } = await live(t);
+  for (const command of ['undo', 'diff', 'prune', 'abort', 'status', 'attach']) {
+    assert.equal((await box.run([command, '--session', ''])).status, 2, command);
+  }
+});
+
+test("diff says where the buyer's own edit is part of the patch", async (t) => {
+  const { box, agent } = await live(t, serveMcp, WRITE);
+  await agent.ok('edit_file', edit('a', '1', '2'));
+  await agent.ok('edit_file', edit('a', '2', '3'));
+  assert.equal((await box.run(['diff'])).stderr, '');
+  box.plant({ a: '3 mine' });
+  await agent.ok('edit_file', edit('a', '3', '4'));
+  assert.match((await box.run(['diff'])).stderr, /a was also changed outside the session/);
+});

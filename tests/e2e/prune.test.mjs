@@ -51,6 +51,8 @@ test('prune spares a live session, and takes a named one at any age', async (t) 
   assert.match((await box.run(['prune', '--session', id])).stderr, /is live/);
   await finish();
   assert.deepEqual(await pruned(box, '--session', id, '--older-than', '1h'), []);
-  assert.equal((await box.run(['prune', '--older-than', 'soon'])).status, 2);
+  for (const age of ['soon', '60']) {
+    assert.equal((await box.run(['prune', '--older-than', age])).status, 2);
+  }
   assert.deepEqual(await pruned(box, '--session', id), [id]);
 });

@@ -61,6 +61,15 @@ test('the same call joins the approval that waits', async (t) => {
   assert.equal(box.read('a'), 'xy');
 });
 
+test('A, B, A on one file are three changes', async (t) => {
+  const box = scratch(t);
+  const { agent } = await serveMcp(box, ['--write']);
+  const answers = ['A', 'B', 'A'].map((content) => agent.write('a', content));
+  await new Buyer(box).approve('--folder');
+  await Promise.all(answers);
+  assert.equal(box.read('a'), 'A');
+});
+
 describe('an agent that cannot wait for the buyer', { concurrency: true }, () => {
   test('is told before an MCP client gives up, and later learns each outcome', async (t) => {
     const box = scratch(t, { a: 'x' });
@@ -87,6 +96,22 @@ describe('an agent that cannot wait for the buyer', { concurrency: true }, () =>
     assert.match(await joined, /Successfully wrote/);
     assert.deepEqual([box.read('a'), box.exists('b')], ['xy', false]);
     assert.equal(onlySession(box).entriesOf('write').length, 3);
+  });
+
+  test('gets the outcome of an edit that others followed, but not after an undo', async (t) => {
+    const box = scratch(t, { a: 'x z' });
+    const buyer = new Buyer(box);
+    const { agent } = await serveRelay(box, ['--write']);
+    const edits = [GROW, edit('a', 'z', 'Z')];
+    await Promise.all(edits.map((it) => agent.refused('edit_file', it, /^Not written yet/)));
+    await buyer.approve('--folder');
+    await until(async () => (await agent.read('a')) === 'xy Z');
+    await agent.ok('edit_file', GROW);
+    assert.equal(box.read('a'), 'xy Z');
+
+    for (const command of ['pause', 'undo --yes', 'resume']) await buyer.ok(...command.split(' '));
+    await agent.ok('edit_file', GROW);
+    assert.equal(box.read('a'), 'xy z');
   });
 
   test('is told before a relay client gives up, which on write_file it does not', async (t) => {
