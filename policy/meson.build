@@ -27,3 +27,6 @@ policy = declare_dependency(
   include_directories: top,
   dependencies: policy_needs,
 )
+
+subdir('risk')
+subdir('scan')

@@ -9,6 +9,8 @@ subdir('fsworker')
 subdir('ipc')
 subdir('netbridge')
 subdir('policy')
+subdir('risk')
+subdir('scan')
 subdir('supervisor')
 
 foreach name, suite : unit_suites

@@ -1,0 +1,1 @@
+# The scoring of writes, which only the worker links.

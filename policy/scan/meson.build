@@ -1,0 +1,1 @@
+# The secret scanner, which only the worker links.
