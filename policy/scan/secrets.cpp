@@ -1,0 +1,96 @@
+#include "policy/scan/secrets.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <tuple>
+
+#include "policy/scan/readers.h"
+#include "policy/scan/rules.h"
+
+namespace policy {
+namespace {
+
+using secret::kRules;
+using secret::Span;
+
+struct Finding {
+  Span value;
+  size_t rule;
+  uint32_t line = 0;
+};
+
+// Of two that overlap, the rule that stands earlier in the table is the more specific.
+void sortAndSeparate(std::vector<Finding>& findings) {
+  std::ranges::sort(findings, {},
+                    [](const Finding& f) { return std::pair(f.value.begin, f.rule); });
+  size_t kept = 0;
+  for (const Finding& next : findings) {
+    if (kept == 0 || findings[kept - 1].value.end <= next.value.begin) {
+      findings[kept++] = next;
+      continue;
+    }
+    Finding& last = findings[kept - 1];
+    last.rule = std::min(last.rule, next.rule);
+    last.value.end = std::max(last.value.end, next.value.end);
+  }
+  findings.resize(kept);
+}
+
+std::vector<Finding> findInText(std::string_view text) {
+  std::vector<Finding> findings;
+  std::array<size_t, std::size(kRules)> readUpTo{};
+  secret::findCues(text, [&](size_t rule, Span cue) {
+    if (cue.end <= readUpTo[rule]) return;
+    const secret::Reading reading = secret::readAt(text, rule, cue);
+    readUpTo[rule] = reading.value.end;
+    if (reading.secret) findings.push_back({reading.value, rule});
+  });
+  sortAndSeparate(findings);
+
+  const char* counted = text.data();
+  uint32_t line = 1;
+  for (Finding& finding : findings) {
+    const char* start = text.data() + finding.value.begin;
+    finding.line = line += static_cast<uint32_t>(std::count(counted, start, '\n'));
+    counted = start;
+  }
+  return findings;
+}
+
+// One byte for each UTF-16 unit, whose low half stands at `low`. Only ASCII keeps its meaning.
+std::string narrow(std::string_view bytes, size_t low) {
+  std::string text(bytes.size() / 2, '\0');
+  const char* unit = bytes.data();
+  for (char& c : text) {
+    c = unit[1 - low] == 0 ? unit[low] : '\x80';
+    unit += 2;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<Secret> findSecrets(std::string_view bytes, size_t atMost) {
+  std::vector<Finding> findings = findInText(bytes);
+  // ASCII in UTF-16 always brings NULs. Reading both byte orders needs no guess, and also finds
+  // wide strings in binary files and wide lines appended to narrow ones.
+  if (bytes.find('\0') != std::string_view::npos) {
+    for (const size_t low : {0, 1}) {
+      for (const Finding& wide : findInText(narrow(bytes, low))) {
+        findings.push_back({{2 * wide.value.begin, 2 * wide.value.end}, wide.rule, wide.line});
+      }
+    }
+    sortAndSeparate(findings);
+  }
+
+  findings.resize(std::min(findings.size(), atMost));
+  std::vector<Secret> secrets;
+  secrets.reserve(findings.size());
+  for (const auto& [value, rule, line] : findings) {
+    secrets.push_back({kRules[rule].name, line, value.begin, value.end - value.begin});
+  }
+  return secrets;
+}
+
+}  // namespace policy
