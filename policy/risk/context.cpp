@@ -1,0 +1,71 @@
+#include "policy/risk/context.h"
+
+#include "policy/risk/host_files.h"
+#include "policy/risk/words.h"
+#include "policy/text.h"
+
+namespace policy {
+namespace {
+
+// Whatever is not known to be prose or inert data counts as code.
+constexpr std::string_view kProseExtensions =
+    "md markdown mdx rst txt text adoc asciidoc org tex texi pod rdoc scd man 1 5 7 8 "
+    "csv tsv log po pot map srt vtt";
+constexpr std::string_view kProseNames =
+    "readme license licence copying notice authors contributors changelog changes news history "
+    "todo faq metadata pkg-info";
+
+struct Language {
+  std::string_view extensions;
+  std::string_view commentMarks;
+};
+
+// A mark counts only in its own language: to a shell, a line that starts with `//` is a command.
+constexpr Language kLanguages[] = {
+    {"c h cc cpp cxx hh hpp ipp m mm cs java kt kts scala groovy gradle go rs swift dart zig php "
+     "js mjs cjs jsx ts mts cts tsx jsonc css scss",
+     "// /// //! /* /** *"},
+    {"lua sql hs", "--"},
+    {"el lisp clj", "; ;; ;;;"},
+    {"bat cmd", "rem REM ::"},
+    {"html htm xml svg vue svelte", "<!-- //"},
+};
+constexpr std::string_view kHashMarks = "# ## ###";
+
+}  // namespace
+
+FileContext::FileContext(std::string_view path, bool executable, std::string_view text)
+    : commentMarks_(kHashMarks) {
+  const std::string name = lowerAscii(path.substr(path.rfind('/') + 1));
+  const size_t dot = name.rfind('.');
+  const std::string extension = dot == std::string::npos ? "" : name.substr(dot + 1);
+  const bool shebang = text.starts_with("#!") || text.starts_with("\uFEFF#!");
+  const bool prose = (listsWord(kProseExtensions, extension) && name != "cmakelists.txt") ||
+                     listsWord(kProseNames, name);
+  if (instructsAgents(path)) {
+    context_ = Context::AgentFile;
+  } else if (prose && !executable && !shebang && !mayRunOnHost(path)) {
+    context_ = Context::Prose;
+  }
+  if (shebang && text.substr(0, text.find('\n')).find("sh") != std::string_view::npos) return;
+  for (const Language& language : kLanguages) {
+    if (listsWord(language.extensions, extension)) commentMarks_ = language.commentMarks;
+  }
+}
+
+bool FileContext::isComment(std::string_view line) const {
+  if (line.starts_with("\uFEFF")) line.remove_prefix(3);
+  line = trim(line);
+  // After any of these, the comment may be over.
+  for (const std::string_view end : {"\n", "\r", "\u2028", "\u2029", "*/", "-->", "?>"}) {
+    const size_t at = line.find(end);
+    if (at != std::string_view::npos && at + end.size() < line.size()) return false;
+  }
+  return listsWord(commentMarks_, line.substr(0, line.find_first_of(" \t")));
+}
+
+Context FileContext::ofLine(std::string_view line) const {
+  return context_ == Context::Code && isComment(line) ? Context::Comment : context_;
+}
+
+}  // namespace policy
