@@ -78,6 +78,7 @@ void addStart(Json& line, std::string_view operation, Entry::Start::Reader start
   addLimits(line, start.getLimits());
   line["walls"] = texts(start.getWalls());
   addText(line, "undoes", start.getUndoes());
+  addText(line, "sovguard", start.getSovguard());
 }
 
 void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
@@ -91,6 +92,10 @@ void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
   line["approved"] = call.getApproved();
   line["blocked"] = call.getBlockReason().size() > 0;
   addText(line, "blockReason", call.getBlockReason());
+  addText(line, "detail", call.getDetail());
+  if (call.getScore() > 0) line["sovguardScore"] = call.getScore();
+  if (call.getReasons().size() > 0) line["reasons"] = texts(call.getReasons());
+  if (call.getRunsOnHost().size() > 0) line["runsOnHost"] = texts(call.getRunsOnHost());
   addText(line, "delivery", call.getDelivery());
 }
 
@@ -106,6 +111,7 @@ void addPreScan(Json& line, Entry::PreScan::Reader scan) {
   addText(line, "directoryHash", scan.getDirectoryHash());
   line["files"] = scan.getFiles();
   line["hidden"] = scan.getHidden();
+  line["withheld"] = scan.getWithheld();
 }
 
 void addState(Json& line, Entry::State::Reader state) {

@@ -57,6 +57,8 @@ void readCall(const Json& entry, Entry::Operation operation, Entry::Intent::Buil
   call.setFrom(bytes(pathOf(entry, "from")));
   call.setContentHash(bytes(textOf(entry, "contentHash")));
   call.setSizeBytes(numberOf(entry, "sizeBytes"));
+  const auto hostFiles = textsOf(entry, "runsOnHost");
+  ipc::fill(call.initRunsOnHost(ipc::count(hostFiles)), hostFiles);
   call.setApproved(member(entry, "approved") == true);
   call.setDelivery(bytes(textOf(entry, "delivery")));
 }

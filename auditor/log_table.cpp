@@ -103,7 +103,9 @@ std::string subject(const Json& entry, std::string_view operation) {
   std::string text = textOf(entry, entry.contains("path") ? "path" : "tool");
   if (!from.empty()) text = from + " -> " + text;
   const std::string kind = textOf(entry, "kind");
-  return withReason(withReason(text, kind == "write" ? "" : kind), textOf(entry, "blockReason"));
+  text = withReason(withReason(text, kind == "write" ? "" : kind), textOf(entry, "blockReason"));
+  if (entry.contains("runsOnHost")) text = withReason(text, "runs on the host");
+  return withReason(withReason(text, textOf(entry, "detail")), listOf(entry, "reasons"));
 }
 
 }  // namespace

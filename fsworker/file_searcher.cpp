@@ -8,6 +8,7 @@
 #include "fsworker/listing.h"
 #include "fsworker/notes.h"
 #include "fsworker/refusals.h"
+#include "fsworker/withholding.h"
 #include "policy/units.h"
 
 namespace fsworker {
@@ -84,13 +85,30 @@ void FileSearcher::searchFile(const ipc::Fd& folder, const policy::RelativePath&
     findings.skipped = "it is over the file size limit of " + policy::formatSize(limits_.fileSize);
     return;
   }
-  const std::string_view text = withoutBom(file.read(limits_.fileSize, buffer_));
-  if (!looksBinary(text.substr(0, kProbeBytes))) {
-    searchText(text, findings);
-    // Most files have no match, and are spared a second pass.
-    if (findings.matches == 0 || !looksBinary(text)) return;
-  }
-  findings = {.path = std::move(findings.path), .binary = true};
+  const std::string_view bytes = file.read(limits_.fileSize, buffer_);
+  const std::string_view text = withoutBom(bytes);
+  findings.binary = looksBinary(text.substr(0, kProbeBytes));
+  if (findings.binary) return;
+  // The scan comes first. Else a note, or the time taken, would tell that the regex had matched.
+  const bool knownClean = CleanFiles::has(file.status());
+  if (!knownClean && withhold(path, bytes, findings)) return;
+  if (!knownClean && !workspace_.access.allows(path)) CleanFiles::add(file.status());
+  searchText(text, findings);
+  // Most files have no match, and are spared a second pass.
+  if (findings.matches == 0 || (knownClean && withhold(path, bytes, findings))) return;
+  if (looksBinary(text)) findings = {.path = std::move(findings.path), .binary = true};
+}
+
+bool FileSearcher::withhold(const policy::RelativePath& path, std::string_view bytes,
+                            Findings& findings) const {
+  auto secret = secretIn(workspace_, path, bytes);
+  if (!secret) return false;
+  findings = {
+      .path = std::move(findings.path),
+      .skipped = "it is withheld, as it holds what looks like a secret; --allow lifts that",
+      .secret = std::move(*secret),
+  };
+  return true;
 }
 
 void FileSearcher::searchText(std::string_view text, Findings& findings) {

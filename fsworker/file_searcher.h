@@ -27,6 +27,8 @@ struct Findings {
   /// Why some or all of it was not searched, for Notes::skipped().
   std::string skipped;
   bool binary = false;
+  /// Its rule and line, if the file is withheld.
+  std::string secret;
 };
 
 struct SearchLimits {
@@ -41,15 +43,18 @@ struct SearchLimits {
 /// Searches one file after another, on one thread.
 class FileSearcher {
  public:
-  FileSearcher(const Query& query, const SearchLimits& limits, Deadline& deadline)
-      : matcher_(query), limits_(limits), deadline_(deadline) {}
+  FileSearcher(const Workspace& workspace, const Query& query, const SearchLimits& limits,
+               Deadline& deadline)
+      : workspace_(workspace), matcher_(query), limits_(limits), deadline_(deadline) {}
 
   Findings search(const ipc::Fd& folder, const policy::RelativePath& path);
 
  private:
   void searchFile(const ipc::Fd& folder, const policy::RelativePath& path, Findings& findings);
+  bool withhold(const policy::RelativePath& path, std::string_view bytes, Findings& findings) const;
   void searchText(std::string_view text, Findings& findings);
 
+  const Workspace& workspace_;
   Matcher matcher_;
   const SearchLimits limits_;
   Deadline& deadline_;

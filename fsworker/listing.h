@@ -13,6 +13,12 @@ constexpr size_t kMaxListBytes = size_t{16} << 20;
 /// Entries on their way into a reply.
 class Listing {
  public:
+  struct Item {
+    std::string path;
+    ipc::NodeType type;
+    uint64_t size;
+  };
+
   /// With 0, only kMaxListBytes bounds it.
   explicit Listing(uint32_t maxEntries = 0) : maxEntries_(maxEntries) {}
 
@@ -20,6 +26,7 @@ class Listing {
   bool add(std::string_view path, ipc::NodeType type, uint64_t size = 0);
 
   bool overflowed() const { return overflowed_; }
+  const std::vector<Item>& items() const { return items_; }
   size_t size() const { return items_.size(); }
 
   /// By name, each folder directly followed by what it holds.
@@ -30,12 +37,6 @@ class Listing {
   bool equals(capnp::List<ipc::Result::Entry>::Reader field) const;
 
  private:
-  struct Item {
-    std::string path;
-    ipc::NodeType type;
-    uint64_t size;
-  };
-
   uint32_t maxEntries_;
   std::vector<Item> items_;
   size_t bytes_ = 0;

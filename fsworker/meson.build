@@ -3,12 +3,15 @@ cpp.has_header('dtl/dtl.hpp', required: true)
 fsworker_needs = [
   ipc,
   policy,
+  risk,
+  scan,
   dependency('libhs', include_type: 'system'),
   dependency('re2', include_type: 'system'),
 ]
 fsworker = declare_dependency(
   link_with: static_library(
     'fsworker',
+    'assessment.cpp',
     'binary_patch.cpp',
     'commit.cpp',
     'deadline.cpp',
@@ -44,6 +47,7 @@ fsworker = declare_dependency(
     'survey.cpp',
     'tree.cpp',
     'walk.cpp',
+    'withholding.cpp',
     'workspace.cpp',
     dependencies: fsworker_needs,
   ),

@@ -3,11 +3,20 @@
 #include "fsworker/permissions.h"
 #include "fsworker/refusals.h"
 #include "fsworker/tree.h"
+#include "fsworker/withholding.h"
 
 namespace fsworker {
 namespace {
 
 using policy::RelativePath;
+
+// At its destination, --allow would serve the file unscanned.
+void requireNotUnveiled(const Workspace& workspace, const RelativePath& from,
+                        const RelativePath& to) {
+  if (workspace.access.allows(to) && !workspace.access.allows(from)) {
+    readToServe(workspace, resolveToRead(workspace, from.text()));
+  }
+}
 
 // The messages name no entry, because the one at fault is not the agent's to know.
 Listing listCarried(const Workspace& workspace, const Place& source, const Place& destination) {
@@ -29,6 +38,7 @@ Listing listCarried(const Workspace& workspace, const Place& source, const Place
       refuse(Reason::WrongType, "{} cannot be moved: it holds a pipe, socket or device",
              source.shown);
     }
+    if (entry.type == ipc::NodeType::FILE) requireNotUnveiled(workspace, entry.path, moved);
     if (entry.isFolder() && !tree.enter(*item)) {
       refuse(Reason::NoPermission, "{} cannot be moved: a folder in it cannot be read",
              source.shown);
@@ -57,6 +67,7 @@ Move Move::check(const Workspace& workspace, Place source, std::string_view dest
   requireWritable(source);
   requireWritableFolder(source);
   requireWritableFolder(target);
+  if (source.type == ipc::NodeType::FILE) requireNotUnveiled(workspace, source.path, target.path);
   Listing carried;
   if (source.type == ipc::NodeType::FOLDER) carried = listCarried(workspace, source, target);
   return {std::move(source), std::move(target), std::move(carried)};

@@ -1,3 +1,4 @@
+#include "fsworker/assessment.h"
 #include "fsworker/diff.h"
 #include "fsworker/edit.h"
 #include "fsworker/files.h"
@@ -7,8 +8,10 @@
 #include "fsworker/operations.h"
 #include "fsworker/permissions.h"
 #include "fsworker/refusals.h"
+#include "fsworker/withholding.h"
 #include "ipc/bytes.h"
 #include "policy/budget.h"
+#include "policy/scan/secrets.h"
 
 namespace fsworker {
 namespace {
@@ -21,7 +24,7 @@ std::optional<std::string_view> contentOf(const Node& node) {
   return node.bytes;
 }
 
-void propose(const Place& place, const Node& before, const Node& after, Prepared result) {
+void recordChange(const Place& place, const Node& before, const Node& after, Prepared result) {
   auto change = result.initChange();
   change.setPath(ipc::bytes(place.path.text()));
   before.write(change.initBefore());
@@ -30,7 +33,20 @@ void propose(const Place& place, const Node& before, const Node& after, Prepared
   for (unsigned i = 0; i < folders.size(); ++i) {
     folders.set(i, ipc::bytes(place.missingFolders[i].text()));
   }
+}
+
+void propose(const Workspace& workspace, const Place& place, Node before, const Node& after,
+             Prepared result) {
+  recordChange(place, before, after, result);
+  // The secrets go first: a score of only the lines that differ would tell a right guess of one.
+  if (const auto secret = secretIn(workspace, place.path, before.bytes)) {
+    result.setSecret(ipc::bytes(*secret));
+    before.bytes = withoutSecrets(before.bytes);
+  }
   result.setDiff(ipc::bytes(unifiedDiff(place.path.text(), contentOf(before), contentOf(after))));
+  result.setConfidential(result.hasSecret() || workspace.access.allows(place.path) ||
+                         !policy::findSecrets(after.bytes, 1).empty());
+  Assessment::ofChange(place, before, after).write(result.initRisk());
 }
 
 // The target is named only if the agent could have read it through the link.
@@ -58,23 +74,28 @@ void prepareWrite(const Workspace& workspace, const Place& place, std::string_vi
   if (place.type == NodeType::ABSENT) {
     requireWritableFolder(place);
     const mode_t mode = DEFFILEMODE & creationMask(workspace, place);
-    return propose(place, {}, Node::file(std::string(bytes), mode), result);
+    return propose(workspace, place, {}, Node::file(std::string(bytes), mode), result);
   }
   const Node before = fileToOverwrite(workspace, place);
-  propose(place, before, Node::file(std::string(bytes), before.mode & kFileModeBits), result);
+  propose(workspace, place, before, Node::file(std::string(bytes), before.mode & kFileModeBits),
+          result);
 }
 
 void prepareEdit(const Workspace& workspace, const Place& place,
                  capnp::List<ipc::Action::Edit>::Reader edits, Prepared result) {
   const Node before = fileToOverwrite(workspace, place);
+  // Whether an edit matches would tell what the file holds.
+  requireNoSecret(workspace, place, before.bytes);
   std::string edited = applyEdits(before.bytes, edits, place.shown, workspace.maxFileSize);
-  propose(place, before, Node::file(std::move(edited), before.mode & kFileModeBits), result);
+  propose(workspace, place, before, Node::file(std::move(edited), before.mode & kFileModeBits),
+          result);
 }
 
 void prepareFolder(const Workspace& workspace, Place place, Prepared result) {
   if (place.type == NodeType::ABSENT) {
     requireWritableFolder(place);
-    return propose(place, {}, {NodeType::FOLDER, creationMask(workspace, place)}, result);
+    return propose(workspace, place, {}, {NodeType::FOLDER, creationMask(workspace, place)},
+                   result);
   }
   if (place.type == NodeType::LINK)
     succeeds([&] { place = resolveToRead(workspace, place.shown); });
@@ -82,13 +103,14 @@ void prepareFolder(const Workspace& workspace, Place place, Prepared result) {
     refuse(Reason::Exists, "{} already exists, and is not a folder", place.shown);
   }
   const Node folder = Node::at(workspace, place);
-  propose(place, folder, folder, result);
+  propose(workspace, place, folder, folder, result);
 }
 
 void prepareMove(const Workspace& workspace, const Move& move, Prepared result) {
   Node moved = Node::at(workspace, move.source);
   moved.bytes.clear();
-  propose(move.destination, moved, moved, result);
+  recordChange(move.destination, moved, moved, result);
+  Assessment::ofMove(workspace, move).write(result.initRisk());
   result.getChange().setFrom(ipc::bytes(move.source.path.text()));
   move.carried.write(result.getChange().initCarried(ipc::count(move.carried)));
 }
@@ -102,7 +124,7 @@ void prepareRemove(const Workspace& workspace, const Place& place, Prepared resu
   }
   requireWritable(place);
   requireWritableFolder(place);
-  propose(place, Node::at(workspace, place), {}, result);
+  propose(workspace, place, Node::at(workspace, place), {}, result);
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
 #include "fsworker/diff.h"
 #include "fsworker/edit.h"
-#include "fsworker/files.h"
-#include "fsworker/folder.h"
 #include "fsworker/operations.h"
+#include "fsworker/withholding.h"
 #include "ipc/bytes.h"
 #include "ipc/digest.h"
 
@@ -10,9 +9,7 @@ namespace fsworker {
 
 void preview(const Workspace& workspace, const Place& place,
              capnp::List<ipc::Action::Edit>::Reader edits, ipc::Result::Builder result) {
-  requireFile(place);
-  const std::string before =
-      File(place.parent, place.name(), place.shown).read(workspace.maxFileSize);
+  const std::string before = readToServe(workspace, place);
   const std::string after = applyEdits(before, edits, place.shown, workspace.maxFileSize);
   auto changed = result.initChanged();
   changed.setSize(after.size());

@@ -1,11 +1,10 @@
 #include <optional>
 
 #include "fsworker/encoding.h"
-#include "fsworker/files.h"
-#include "fsworker/folder.h"
 #include "fsworker/lines.h"
 #include "fsworker/operations.h"
 #include "fsworker/refusals.h"
+#include "fsworker/withholding.h"
 #include "ipc/bytes.h"
 #include "ipc/digest.h"
 
@@ -54,9 +53,7 @@ LineRange selectLines(ipc::Action::Read::Reader request, uint64_t total, std::st
 
 void read(const Workspace& workspace, const Place& place, ipc::Action::Read::Reader request,
           ipc::Result::Builder result) {
-  requireFile(place);
-  const std::string whole =
-      File(place.parent, place.name(), place.shown).read(workspace.maxFileSize);
+  const std::string whole = readToServe(workspace, place);
   if (request.getAsText()) requireText(whole, place.shown);
 
   std::string_view selected = whole;

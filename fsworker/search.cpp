@@ -25,7 +25,8 @@ class FolderSearch {
  public:
   FolderSearch(const Workspace& workspace, const Place& start, ipc::Action::Search::Reader request,
                const SearchLimits& limits, Deadline& deadline)
-      : start_(start.path),
+      : workspace_(workspace),
+        start_(start.path),
         limits_(limits),
         deadline_(deadline),
         tree_(workspace, start,
@@ -36,7 +37,7 @@ class FolderSearch {
 
   AllFindings run(const Query& query, HelperThread& helper) {
     helper.runOnBoth([&] {
-      FileSearcher searcher(query, limits_, deadline_);
+      FileSearcher searcher(workspace_, query, limits_, deadline_);
       while (const std::optional<Job> job = take()) {
         Findings findings = searcher.search(*job->file.folder, job->file.entry.path);
         if (findings.matches > 0 || !findings.skipped.empty()) keep(job->rank, std::move(findings));
@@ -79,6 +80,7 @@ class FolderSearch {
     found_[rank] = std::move(findings);
   }
 
+  const Workspace& workspace_;
   const policy::RelativePath start_;
   const SearchLimits limits_;
   Deadline& deadline_;
@@ -146,7 +148,8 @@ void search(const Workspace& workspace, const Place& place, ipc::Action::Search:
   if (place.type == ipc::NodeType::FOLDER) {
     found = FolderSearch(workspace, place, request, limits, deadline).run(query, helper);
   } else {
-    found[0] = FileSearcher(query, limits, deadline).search(place.parent, place.path);
+    found[0] = FileSearcher(workspace, query, limits, deadline).search(place.parent, place.path);
+    if (!found[0].secret.empty()) enforce(policy::withheld(place.path.text(), found[0].secret));
     if (found[0].binary) found[0].skipped = "it is binary, or UTF-16";
   }
 

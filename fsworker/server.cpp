@@ -19,6 +19,7 @@ void perform(const Server& server, Action::Reader action, ipc::FromWorker::Build
   const Place place = resolveToRead(workspace, ipc::view(action.getPath()));
   auto result = reply.initResult();
   result.setPath(ipc::bytes(place.path.text()));
+  result.setConfidential(workspace.access.allows(place.path));
   // While a request is open, all that the supervisor can do is cancel it or hang up.
   Deadline deadline(server.timeAllowed, [&] { return server.supervisor.hasInput(); });
   switch (action.which()) {
@@ -74,6 +75,7 @@ std::string refusalFrame(std::string_view path, const policy::Refusal& refusal) 
   auto field = result.initRefusal();
   field.setReason(ipc::bytes(policy::name(refusal.reason)));
   field.setMessage(ipc::bytes(refusal.message));
+  field.setDetail(ipc::bytes(refusal.detail));
   return reply.encode();
 }
 

@@ -90,9 +90,12 @@ struct Result {
     changed @8 :Changed;
   }
 
+  confidential @9 :Bool;  # It is of a file that --allow names, so no remote scanner may see it.
+
   struct Refusal {
     reason @0 :Data;      # The name of a policy::Reason. This is what the log keeps.
     message @1 :Data;     # For the agent alone: it may quote the file.
+    detail @2 :Data;      # For the buyer and the log alone: it quotes nothing.
   }
 
   struct Content {

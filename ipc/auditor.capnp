@@ -84,6 +84,7 @@ struct LogEntry {
     limits @7 :Limits;
     walls @8 :List(Data);
     undoes @9 :Data;      # In the log of an undo: the ID of the session that it undoes.
+    sovguard @10 :Data;   # The remote scanner's address, if content is sent to one.
   }
 
   struct Limits {
@@ -112,6 +113,10 @@ struct LogEntry {
     approved @7 :Bool;
     blockReason @8 :Data;  # The entry is `blocked` if this is given.
     delivery @9 :Data;    # Of a change: the hash by which a call that comes twice is known.
+    detail @10 :Data;     # More on the verdict, such as a secret's rule and line.
+    score @11 :Float64;
+    reasons @12 :List(Data);
+    runsOnHost @13 :List(Data);  # The paths.
   }
 
   struct Intent {
@@ -126,6 +131,7 @@ struct LogEntry {
     directoryHash @0 :Data;
     files @1 :UInt64;
     hidden @2 :UInt64;
+    withheld @3 :UInt64;
   }
 
   struct State {

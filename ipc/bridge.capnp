@@ -27,6 +27,7 @@ struct ToBridge {
     connect @3 :Announcement;  # Relay only, once. -> connected or failed
     command @4 :Command;  # Relay only: pause or resume, as the buyer did.
     finish @5 :Finish;    # Last. The bridge sends what it still holds, and exits.
+    consult @6 :Question;  # Only if SovGuard is set up. -> opinion
   }
 
   struct Setup {
@@ -44,12 +45,26 @@ struct ToBridge {
         reconnectToken @6 :Data;  # If given, it is shown in place of the UID.
       }
     }
+    sovguard @7 :SovGuard;  # Absent unless a key is given.
+  }
+
+  struct SovGuard {
+    url @0 :Data;
+    key @1 :Data;
+  }
+
+  struct Question {
+    id @0 :UInt64;
+    content @1 :Data;
+    path @2 :Data;
+    runsOnHost @3 :Bool;
   }
 
   struct Answer {
     id @0 :UInt64;
     result @1 :Result;
     approved @2 :Bool;
+    score @3 :Float64;
   }
 
   struct Announcement {
@@ -82,6 +97,26 @@ struct FromBridge {
     disconnected @8 :Data;  # Why. The bridge keeps trying until it is told to finish.
     relayPaused @9 :Bool;   # The relay's own view changed.
     relayEnded @10 :Data;   # Why. This is final.
+
+    opinion @11 :Opinion;  # On either transport: exactly one for each question.
+  }
+
+  struct Opinion {
+    id @0 :UInt64;
+    union {
+      unavailable @1 :Data;  # Why.
+      verdict :group {
+        action @2 :Advice;
+        score @3 :Float64;
+        flags @4 :List(Data);
+      }
+    }
+  }
+
+  enum Advice {
+    allow @0;
+    warn @1;
+    block @2;
   }
 
   struct Call {

@@ -20,6 +20,7 @@ struct ToWorker {
     settle @6 :Change;    # Clears up after a commit that was cut short. -> landed, or a refusal
     examine @7 :Data;     # A resolved path; a link there is not followed. -> found, or a refusal
     patch @8 :Change;     # Of a file or link, moved or changed or both. -> patch, or a refusal
+    scan @9 :Void;        # -> progress, any number of times; then report, or a refusal
   }
 
   struct Setup {
@@ -42,6 +43,8 @@ struct FromWorker {
     landed @5 :Bool;
     found @6 :Found;
     patch @7 :Data;       # In git's format.
+    progress @8 :UInt64;  # Files scanned so far.
+    report @9 :ScanReport;
   }
 
   struct Found {
@@ -51,7 +54,48 @@ struct FromWorker {
 
   struct Prepared {
     change @0 :Change;
-    diff @1 :Data;        # Unified, of the bytes before and after.
+    diff @1 :Data;        # Unified, of the bytes before and after; but see `secret`.
+    risk @2 :Risk;
+    secret @3 :Data;
+    # "RULE, line N" if the change would destroy a withheld file. The diff then masks its secrets.
+    confidential @4 :Bool;  # As of a Result; also if the new bytes hold a secret.
+  }
+
+  struct Risk {
+    score @0 :Float64;    # From 0 to 1.
+    reasons @1 :List(Data);
+    hostFiles @2 :List(HostFile);
+
+    struct HostFile {
+      # One that the host runs or obeys without anybody asking.
+      path @0 :Data;
+      what @1 :Data;
+    }
+  }
+
+  struct ScanReport {
+    files @0 :UInt64;
+    bytes @1 :UInt64;
+    findings @2 :List(Finding);  # By path. Cut at a cap; see omitted.
+    omitted @3 :UInt64;
+    skippedFolders @4 :UInt64;
+
+    struct Finding {
+      path @0 :Data;
+      isFolder @1 :Bool;
+      cause @2 :Cause;
+      rule @3 :Data;      # With `line`, where the cause is the content.
+      line @4 :UInt32;
+      allowed @5 :Bool;   # --allow lifts it.
+    }
+
+    enum Cause {
+      secretName @0;
+      reserved @1;
+      excluded @2;
+      content @3;
+      unread @4;
+    }
   }
 
   struct Survey {

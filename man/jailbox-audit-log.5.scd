@@ -65,6 +65,7 @@ the exact name.
 	*allow*, *limits* (*reads*, *writes*, *durationSeconds*, *fileSizeBytes*
 	and *writtenBytes*; 0 is none), and *walls*, the names of those that were up.
 	The log of a *jailbox undo* also has *undoes*, the ID of the session undone.
+	If content is sent to SovGuard, *sovguard* is its address.
 
 *read*, *list_dir*, *search*, *write*
 	A call. It has *tool*, as the agent named it; *path*, resolved and relative
@@ -76,6 +77,10 @@ the exact name.
 	a hash of the call's ID and arguments, by which a call that is delivered
 	twice is known.
 
+	Where they apply, it also has *detail* (such as the rule and line for which
+	a file was withheld), *sovguardScore* (above 0, up to 1) with its *reasons*,
+	and *runsOnHost*, those of its paths that the host runs unasked.
+
 *write_intent*
 	Precedes each change, with the members of the *write* that is to follow. For
 	recovery it adds *oldHash* and *oldMode* (in octal, as "0644") if the path
@@ -84,7 +89,7 @@ the exact name.
 
 *pre_scan*
 	The survey before a remote agent joins: *directoryHash*, and the counts
-	*files* and *hidden*.
+	*files*, *hidden* (by name) and *withheld* (for their content).
 
 *state*
 	A change of the session's state: *from*, *to* and *reason*. When the buyer

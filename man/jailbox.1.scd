@@ -132,7 +132,8 @@ that is ambiguous, it lists them. *--json* prints the report as JSON.
 	through a link, or from the current folder.
 
 *--allow* _GLOB_
-	Show what matches although it is hidden. A plain path means that one file. A
+	Show what matches although it is hidden, or withheld for a secret in it. A
+	plain path means that one file. A
 	wildcard without a slash matches at any depth. A hidden folder is entered
 	only by a pattern that spells its name, as in _.ssh/config_. Nothing allows
 	writing under _.git_ or _.j41_.

@@ -61,6 +61,10 @@ Standing Access::standing(const RelativePath& path, const Standing& parent) cons
   return own;
 }
 
+bool Access::allows(const RelativePath& path) const {
+  return any(allow_, &Glob::matches, path.text());
+}
+
 std::optional<Refusal> Access::checkRead(const RelativePath& path, bool isFolder,
                                          std::string_view shown) const {
   if (shown.empty()) shown = path.text();

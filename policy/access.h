@@ -45,6 +45,9 @@ class Access {
   /// The same, in one step for a walk that already has the standing of the parent.
   Standing standing(const RelativePath& path, const Standing& parent) const;
 
+  /// Whether --allow names the file, which is then served whatever it holds.
+  bool allows(const RelativePath& path) const;
+
   /// `shown` is the path to name in the message, where that differs. While it is not known whether
   /// the path is a folder, pass true, and check again once it is.
   std::optional<Refusal> checkRead(const RelativePath& path, bool isFolder,

@@ -36,6 +36,9 @@ constexpr ReasonName kNames[] = {
     {Reason::Rejected, "rejected by the buyer"},
     {Reason::Pending, "awaiting approval"},
     {Reason::QueueFull, "too many changes wait"},
+    {Reason::Withheld, "holds a secret"},
+    {Reason::Dangerous, "dangerous content"},
+    {Reason::Unscanned, "no second opinion"},
 };
 
 }  // namespace
@@ -56,6 +59,14 @@ Refusal doesNotExist(std::string_view path, Reason reason) {
 
 Refusal leadsOutside(std::string_view path) {
   return {Reason::Outside, fmt::format("Access blocked: {} leads outside the project", path)};
+}
+
+Refusal withheld(std::string_view path, std::string secret) {
+  return {Reason::Withheld,
+          fmt::format("Access blocked: {0} is withheld, because it holds what looks like a secret. "
+                      "The buyer can lift that with --allow {0}",
+                      path),
+          std::move(secret)};
 }
 
 }  // namespace policy

@@ -31,6 +31,9 @@ enum class Reason {
   Rejected,
   Pending,
   QueueFull,
+  Withheld,
+  Dangerous,
+  Unscanned,
 };
 
 std::string_view name(Reason reason);
@@ -41,6 +44,8 @@ std::optional<Reason> parseReason(std::string_view name);
 struct Refusal {
   Reason reason;
   std::string message;
+  /// For the buyer and the log, never for the agent. It quotes nothing.
+  std::string detail;
 };
 
 /// Carries a refusal up to the one place that answers the call.
@@ -60,5 +65,8 @@ class Refused : public std::exception {
 Refusal doesNotExist(std::string_view path, Reason reason = Reason::Missing);
 
 Refusal leadsOutside(std::string_view path);
+
+/// `secret` is its rule and line.
+Refusal withheld(std::string_view path, std::string secret);
 
 }  // namespace policy

@@ -52,7 +52,7 @@ Json metadataOf(const ToolCall& call, ipc::ToBridge::Answer::Reader answer) {
   const bool resolved = !result.isRefusal() && result.getPath().size() > 0;
   Json metadata = {{"operation", operationOf(call)},
                    {"path", resolved ? text(result.getPath()) : std::string(call.path())},
-                   {"sovguardScore", 0}};
+                   {"sovguardScore", answer.getScore()}};
   if (answer.getApproved()) metadata["approved"] = true;
   if (result.isRefusal()) {
     metadata["blocked"] = true;

@@ -48,7 +48,7 @@ void showBanner(Audience& audience, const Settings& settings, const Project& pro
   if (settings.transport == Transport::Relay) {
     audience.field("Relay", settings.relay);
   } else {
-    audience.field("Hidden", ".git, .j41, and files with secret names");
+    audience.field("Hidden", ".git, .j41, and files with secret names or secrets in them");
   }
 }
 
@@ -65,7 +65,7 @@ void showSurvey(Audience& audience, ipc::FromWorker::Survey::Reader survey) {
 }
 
 void showEnd(Audience& audience, SessionFolder& folder, std::string_view reason,
-             const policy::Counts& counts) {
+             const policy::Counts& counts, const std::set<std::string>& hostFiles) {
   audience.line(fmt::format("Session {} ({})", folder.record().state, reason));
   audience.field("Calls",
                  fmt::format("{} reads, {} changes ({}), {} refused", counts.reads, counts.writes,
@@ -75,6 +75,9 @@ void showEnd(Audience& audience, SessionFolder& folder, std::string_view reason,
   if (counts.writes == 0) return;
   audience.field("Review", "jailbox diff --session " + folder.record().id);
   audience.field("Undo", "jailbox undo --session " + folder.record().id);
+  if (hostFiles.empty()) return;
+  audience.line("These changed files run on the host without anybody asking. Look at them first:");
+  for (const std::string& path : hostFiles) audience.line("  " + path);
 }
 
 }  // namespace supervisor

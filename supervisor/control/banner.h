@@ -2,6 +2,8 @@
 
 // What the buyer is told when a session starts and when it ends.
 
+#include <set>
+
 #include "ipc/worker.capnp.h"
 #include "supervisor/control/audience.h"
 #include "supervisor/project.h"
@@ -16,6 +18,6 @@ void showBanner(Audience& audience, const Settings& settings, const Project& pro
 void showSurvey(Audience& audience, ipc::FromWorker::Survey::Reader survey);
 
 void showEnd(Audience& audience, SessionFolder& folder, std::string_view reason,
-             const policy::Counts& counts);
+             const policy::Counts& counts, const std::set<std::string>& hostFiles);
 
 }  // namespace supervisor

@@ -13,11 +13,24 @@ void showCall(Audience& audience, const Summary& call) {
   if (!call.from.empty()) text += call.from + " -> ";
   text += call.path;
   if (refused) {
-    text += fmt::format("  ({})", call.blockReason);
+    text +=
+        fmt::format("  ({}{}{})", call.blockReason, call.detail.empty() ? "" : ": ", call.detail);
   } else if (!call.contentHash.empty() && call.from.empty()) {
     text += fmt::format("  ({})", policy::formatSize(call.size));
   }
   audience.event(text, refused ? Audience::Tone::REFUSED : Audience::Tone::SERVED);
+  // A prompt has shown these already.
+  if (call.approved || call.blockReason == name(policy::Reason::Rejected) ||
+      call.blockReason == name(policy::Reason::Withheld)) {
+    return;
+  }
+  for (const std::string& reason : call.reasons) {
+    audience.warn(fmt::format("risk {:.2f}: {}", call.score, reason));
+  }
+  if (refused) return;
+  for (const std::string& path : call.hostFiles) {
+    audience.warn(fmt::format("runs on the host without anybody asking: {}", path));
+  }
 }
 
 }  // namespace supervisor

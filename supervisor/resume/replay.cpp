@@ -23,7 +23,8 @@ Summary summaryOf(ipc::LogEntry::Call::Reader call) {
           .contentHash = ipc::copy(call.getContentHash()),
           .size = call.getSizeBytes(),
           .approved = call.getApproved(),
-          .delivery = ipc::copy(call.getDelivery())};
+          .delivery = ipc::copy(call.getDelivery()),
+          .hostFiles = ipc::copy(call.getRunsOnHost())};
 }
 
 void followMove(const std::string& from, const std::string& to, Seen& seen) {
@@ -61,7 +62,10 @@ void replay(const Resumption& resumption, Ledger& ledger, Memory& memory, Audien
   ledger.setCounts(
       {totals.getReads(), totals.getWrites(), totals.getBlocked(), totals.getWrittenBytes()});
   Seen seen;
-  for (const Intent served : history.getServed()) follow(served, seen, memory);
+  for (const Intent served : history.getServed()) {
+    follow(served, seen, memory);
+    ledger.noteHostFiles(ipc::copy(served.getCall().getRunsOnHost()));
+  }
 
   if (history.hasOpenIntent()) {
     Summary change = summaryOf(history.getOpenIntent().getCall());

@@ -1,10 +1,11 @@
 #include "supervisor/session/approvals.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "ipc/bytes.h"
+#include "policy/risk/risk.h"
 #include "policy/text.h"
 #include "supervisor/session/prompt.h"
 
@@ -19,9 +20,25 @@ bool makesExistingFolder(const Call& call) {
          change.getAfter().getType() == ipc::NodeType::FOLDER;
 }
 
+// What nobody is asked about must be safe unseen.
+void requireHarmless(const Call& call) {
+  const Summary& change = call.summary;
+  if (call.proposal().hasSecret()) {
+    throw policy::Refused(policy::withheld(change.path, ipc::copy(call.proposal().getSecret())));
+  }
+  if (change.score < policy::kHighRisk) return;
+  throw policy::Refused(
+      policy::Reason::Dangerous,
+      fmt::format(
+          "Nothing was written: this change to {} looks dangerous (score {:.2f}; {}). Leave "
+          "that out, or ask the buyer to make the change or to run with --supervised",
+          change.path, change.score, fmt::join(change.reasons, "; ")));
+}
+
 }  // namespace
 
 bool Approvals::clear(Call& call) const {
+  if (!supervised_) requireHarmless(call);
   call.summary.approved = inApprovedFolder(call);
   if (supervised_ && !call.summary.approved && !makesExistingFolder(call)) return false;
   call.stage = Call::Stage::Cleared;
@@ -29,7 +46,7 @@ bool Approvals::clear(Call& call) const {
 }
 
 bool Approvals::inApprovedFolder(const Call& call) const {
-  if (approvedFolders_.empty()) return false;
+  if (approvedFolders_.empty() || needsOwnApproval(call)) return false;
   const policy::RelativePath folder = folderOf(call);
   return std::ranges::any_of(approvedFolders_, [&](const auto& it) { return it.contains(folder); });
 }
@@ -61,7 +78,7 @@ Call& Approvals::find(std::string_view id) const {
 void Approvals::approve(Call& call, bool wholeFolder) {
   if (wholeFolder) {
     approvedFolders_.push_back(folderOf(call));
-    audience_.event(fmt::format("All changes under {}/ are approved from now on",
+    audience_.event(fmt::format("Changes under {}/ are approved from now on, unless flagged",
                                 approvedFolders_.back().text()));
   }
   for (Call* other : std::vector(waiting_)) {

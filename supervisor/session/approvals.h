@@ -20,7 +20,8 @@ class Approvals {
   void open(std::string sessionId) { sessionId_ = std::move(sessionId); }
   bool supervised() const { return supervised_; }
 
-  /// Clears a prepared change to be committed, unless the buyer must be asked first.
+  /// Clears a prepared change to be committed, unless the buyer must be asked first. Where nobody
+  /// is asked, it throws Refused for one that is dangerous or would destroy a withheld file.
   bool clear(Call& call) const;
 
   /// The call must stay where it is until it is settled.

@@ -14,6 +14,9 @@ using Operation = ipc::LogEntry::Operation;
 
 constexpr size_t kMaxToolName = 64;
 constexpr size_t kMaxDeliveries = 64;
+// Two full lists, escaped, must fit into one line of the log.
+constexpr size_t kMaxListed = 100;
+constexpr size_t kMaxItem = 512;
 
 std::string clipped(capnp::Data::Reader text, size_t maxBytes = policy::RelativePath::kMaxLength) {
   return std::string(policy::clipUtf8(ipc::view(text), maxBytes));
@@ -63,6 +66,20 @@ bool fits(ipc::Change::Reader change, ipc::Action::Reader action) {
                                                             ipc::view(action.getWrite()));
 }
 
+void takeRisk(ipc::FromWorker::Risk::Reader risk, Summary& summary) {
+  if (!(risk.getScore() >= 0 && risk.getScore() <= 1) || risk.getReasons().size() > kMaxListed ||
+      risk.getHostFiles().size() > kMaxListed) {
+    throw ipc::ProtocolError("its assessment is out of bounds");
+  }
+  summary.score = risk.getScore();
+  summary.reasons.clear();
+  summary.hostFiles.clear();
+  for (const auto reason : risk.getReasons()) summary.reasons.push_back(clipped(reason, kMaxItem));
+  for (const auto file : risk.getHostFiles()) {
+    summary.hostFiles.push_back(clipped(file.getPath(), kMaxItem));
+  }
+}
+
 }  // namespace
 
 void Summary::writeTo(ipc::LogEntry::Call::Builder entry) const {
@@ -76,12 +93,17 @@ void Summary::writeTo(ipc::LogEntry::Call::Builder entry) const {
   entry.setApproved(approved);
   entry.setBlockReason(ipc::bytes(blockReason));
   entry.setDelivery(ipc::bytes(delivery));
+  entry.setDetail(ipc::bytes(detail));
+  entry.setScore(score);
+  ipc::fill(entry.initReasons(ipc::count(reasons)), reasons);
+  ipc::fill(entry.initRunsOnHost(ipc::count(hostFiles)), hostFiles);
 }
 
 void writeRefusal(const policy::Refusal& refusal, ipc::Result::Builder result) {
   auto fields = result.initRefusal();
   fields.setReason(ipc::bytes(name(refusal.reason)));
   fields.setMessage(ipc::bytes(refusal.message));
+  fields.setDetail(ipc::bytes(refusal.detail));
 }
 
 Call::Call(ipc::Frame frame, bool supervised) : request(std::move(frame)) {
@@ -139,14 +161,11 @@ void Call::takePrepared(ipc::Frame reply) {
   summary.path = resolved.back().text();
   summary.contentHash = ipc::view(change().getAfter().getHash());
   summary.size = change().getAfter().getBytes().size();
+  takeRisk(proposal().getRisk(), summary);
 }
 
-ipc::Change::Reader Call::change() const {
-  return prepared->as<ipc::FromWorker>().getPrepared().getChange();
-}
-
-capnp::Data::Reader Call::diff() const {
-  return prepared->as<ipc::FromWorker>().getPrepared().getDiff();
+ipc::FromWorker::Prepared::Reader Call::proposal() const {
+  return prepared->as<ipc::FromWorker>().getPrepared();
 }
 
 }  // namespace supervisor

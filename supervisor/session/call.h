@@ -27,6 +27,11 @@ struct Summary {
   std::string blockReason;
   /// Of a change through a relay: the same if the relay delivers the call again.
   std::string delivery;
+  /// More on the verdict, such as a secret's rule and line.
+  std::string detail;
+  double score = 0;
+  std::vector<std::string> reasons;
+  std::vector<std::string> hostFiles;
 
   void writeTo(ipc::LogEntry::Call::Builder entry) const;
 };
@@ -64,8 +69,9 @@ struct Call {
   void takePrepared(ipc::Frame reply);
 
   /// Only while `prepared` is set.
-  ipc::Change::Reader change() const;
-  capnp::Data::Reader diff() const;
+  ipc::FromWorker::Prepared::Reader proposal() const;
+  ipc::Change::Reader change() const { return proposal().getChange(); }
+  capnp::Data::Reader diff() const { return proposal().getDiff(); }
 
   ipc::Frame request;
   ipc::Action::Reader action;

@@ -35,12 +35,13 @@ void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
   audit.append(entry);
 }
 
-void logPreScan(AuditTrail& audit, ipc::FromWorker::Survey::Reader survey) {
+void logPreScan(AuditTrail& audit, ipc::FromWorker::Survey::Reader survey, size_t withheld) {
   Entry entry;
   auto preScan = entry->initPreScan();
   preScan.setDirectoryHash(survey.getDirectoryHash());
   preScan.setFiles(survey.getFiles());
   preScan.setHidden(survey.getHiddenCount());
+  preScan.setWithheld(withheld);
   audit.append(entry);
 }
 

@@ -22,6 +22,8 @@ void summarise(ipc::Result::Reader result, Summary& summary) {
   if (result.isRefusal()) {
     summary.blockReason = ipc::view(result.getRefusal().getReason());
     if (!policy::parseReason(summary.blockReason)) throw ipc::ProtocolError("an unknown reason");
+    const std::string_view detail = ipc::view(result.getRefusal().getDetail());
+    if (!detail.empty()) summary.detail = policy::clipUtf8(detail, 512);
     return;
   }
   summary.path = policy::clipUtf8(ipc::view(result.getPath()), policy::RelativePath::kMaxLength);
@@ -77,6 +79,9 @@ void Ledger::answer(uint64_t id, const Summary& summary, ipc::Result::Reader res
   } else {
     answer.setResult(result);
   }
+  if (result.isRefusal()) answer.getResult().getRefusal().disownDetail();
+  // The score of a guess at a withheld file would tell which of its lines were right.
+  if (summary.blockReason != name(Reason::Withheld)) answer.setScore(summary.score);
   bridge_.send(message);
 }
 
@@ -87,6 +92,7 @@ void Ledger::count(const Summary& summary) {
   } else if (summary.operation == ipc::LogEntry::Operation::WRITE) {
     ++counts_.writes;
     counts_.writtenBytes += summary.size;
+    noteHostFiles(summary.hostFiles);
   } else {
     ++counts_.reads;
   }

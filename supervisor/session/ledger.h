@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "ipc/link.h"
 #include "policy/budget.h"
@@ -21,6 +22,12 @@ class Ledger {
   void setLimits(const policy::Limits& limits) { limits_ = limits; }
   const policy::Counts& counts() const { return counts_; }
   void setCounts(const policy::Counts& counts) { counts_ = counts; }
+
+  /// Those that were changed, of the files that the host runs without anybody asking.
+  const std::set<std::string>& hostFiles() const { return hostFiles_; }
+  void noteHostFiles(const std::vector<std::string>& paths) {
+    hostFiles_.insert(paths.begin(), paths.end());
+  }
 
   /// Whether the bridge has fallen behind, so that further answers would only pile up here.
   bool congested() const { return bridge_.backlog() > 0; }
@@ -53,6 +60,7 @@ class Ledger {
   Audience& audience_;
   policy::Limits limits_;
   policy::Counts counts_;
+  std::set<std::string> hostFiles_;
   const SessionFolder* folder_ = nullptr;
   /// Made at the first change.
   std::optional<Journal> journal_;

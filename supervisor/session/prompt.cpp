@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ipc/bytes.h"
+#include "policy/risk/risk.h"
 
 namespace supervisor {
 namespace {
@@ -41,7 +42,29 @@ std::vector<std::string> notesOn(const Call& call) {
   return notes;
 }
 
+std::vector<std::string> warningsOn(const Call& call) {
+  std::vector<std::string> warnings;
+  for (const std::string& reason : call.summary.reasons) {
+    warnings.push_back(fmt::format("risk {:.2f}: {}", call.summary.score, reason));
+  }
+  for (const auto file : call.proposal().getRisk().getHostFiles()) {
+    warnings.push_back(fmt::format("runs on the host without anybody asking, as {}: {}",
+                                   ipc::view(file.getWhat()), ipc::view(file.getPath())));
+  }
+  if (call.proposal().hasSecret()) {
+    warnings.push_back(
+        fmt::format("this destroys a secret ({}), in a file that the agent has not seen",
+                    ipc::view(call.proposal().getSecret())));
+  }
+  return warnings;
+}
+
 }  // namespace
+
+bool needsOwnApproval(const Call& call) {
+  return call.summary.score >= policy::kHighRisk || !call.summary.hostFiles.empty() ||
+         call.proposal().hasSecret();
+}
 
 policy::RelativePath folderOf(const Call& call) {
   policy::RelativePath folder = call.resolved.front().parent();
@@ -62,6 +85,8 @@ void describe(const Call& call, ipc::FromSession::Prompt::Builder prompt) {
   prompt.setFolder(ipc::bytes(folderOf(call).text()));
   const std::vector<std::string> notes = notesOn(call);
   ipc::fill(prompt.initNotes(ipc::count(notes)), notes);
+  const std::vector<std::string> warnings = warningsOn(call);
+  ipc::fill(prompt.initWarnings(ipc::count(warnings)), warnings);
 }
 
 }  // namespace supervisor

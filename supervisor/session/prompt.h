@@ -1,6 +1,6 @@
 #pragma once
 
-// Both take a prepared change.
+// All take a prepared change.
 
 #include "ipc/control.capnp.h"
 #include "supervisor/session/call.h"
@@ -9,6 +9,9 @@ namespace supervisor {
 
 /// The innermost folder that holds all that the change touches.
 policy::RelativePath folderOf(const Call& call);
+
+/// Whether no folder-wide approval covers it.
+bool needsOwnApproval(const Call& call);
 
 void describe(const Call& call, ipc::FromSession::Prompt::Builder prompt);
 

@@ -78,7 +78,7 @@ ExitStatus Session::run() {
   if (suspended_) {
     audience_.line("Session interrupted; the same command resumes it");
   } else if (folder_) {
-    showEnd(audience_, *folder_, endReason_, ledger_.counts());
+    showEnd(audience_, *folder_, endReason_, ledger_.counts(), ledger_.hostFiles());
   }
   audience_.end(lifecycle_.state() == State::Completed && failure_.empty());
   if (!failure_.empty()) throw std::runtime_error(failure_);
@@ -170,12 +170,15 @@ void Session::survey() {
 
 void Session::announce(ipc::FromWorker::Survey::Reader survey) {
   showSurvey(audience_, survey);
-  logPreScan(audit_, survey);
+  const std::vector<std::string>& withheld = stage_.settings.withheld;
+  logPreScan(audit_, survey, withheld.size());
   ipc::Draft<ipc::ToBridge> message;
   auto announcement = message->initConnect();
   announcement.setPublicKey(ipc::bytes(publicKey_));
   announcement.setDirectoryHash(survey.getDirectoryHash());
-  announcement.setHidden(survey.getHidden());
+  std::vector<std::string> hidden = ipc::copy(survey.getHidden());
+  hidden.insert(hidden.end(), withheld.begin(), withheld.end());
+  ipc::fill(announcement.initHidden(ipc::count(hidden)), hidden);
   announcement.setAllowed(survey.getAllowed());
   bridge_.send(message);
 }

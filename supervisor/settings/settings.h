@@ -26,6 +26,8 @@ struct Settings {
   bool resume = false;
   /// If given, the relay is shown this in place of the UID.
   std::string reconnectToken;
+  /// The files in which the pre-scan found a secret.
+  std::vector<std::string> withheld;
 
   std::string_view mode() const { return supervised ? "supervised" : "standard"; }
   std::string_view transportName() const { return transport == Transport::Stdio ? "mcp" : "relay"; }
