@@ -14,10 +14,13 @@ scan_needs = [libhs, dependency('re2', include_type: 'system'), threads]
 scan = declare_dependency(
   link_with: static_library(
     'scan',
+    'assignment.cpp',
     'cues.cpp',
+    'private_key.cpp',
     'randomness.cpp',
-    'readers.cpp',
     'secrets.cpp',
+    'token.cpp',
+    'url_password.cpp',
     rule_database,
     include_directories: top,
     dependencies: scan_needs,

@@ -11,7 +11,19 @@ namespace {
 
 // Long enough that a random value does not hold one by chance.
 constexpr std::string_view kSampleMarks[] = {
-    "example", "placeholder", "redacted", "changeme", "xxxxxx", "your_", "your-", "_here", "-here",
+    "example", "sample", "placeholder", "redacted", "changeme", "xxxxx",
+    "your_",   "your-",  "_here",       "-here",    "****",     "...",
+};
+
+// Parts of random-looking values that their providers print in manuals.
+constexpr std::string_view kPublishedSamples[] = {
+    "16C7e42F292c",  // GitHub
+    "4eC39HqLyjWD",  // Stripe
+    "BQokikJOvBiI",  // Stripe
+    "Eby8vdM02xNO",  // Azure's storage emulator
+    "SflKxwRJSMeK",  // jwt.io
+    "dqTcvCH1vGWJ",  // Telegram
+    "QWxhZGRpbjpv",  // HTTP's Basic scheme
 };
 
 // For each letter, those that commonly follow it in English and in identifiers.
@@ -45,17 +57,33 @@ constexpr std::string_view kFollowers[26] = {
 };
 
 bool couldSpell(char first, char second) {
-  if (!isLetter(first) || !isLetter(second) || (isLower(first) && isUpper(second))) return false;
-  return isOneOf(toLower(second), kFollowers[toLower(first) - 'a']);
+  if (!kLetter(first) || !kLetter(second) || (kLower(first) && kUpper(second))) return false;
+  return kFollowers[toLower(first) - 'a'].find(toLower(second)) != std::string_view::npos;
 }
 
 }  // namespace
 
 bool isPlaceholder(std::string_view value) {
-  std::string folded(value);
-  std::ranges::transform(folded, folded.begin(), toLower);
-  return std::ranges::any_of(
-      kSampleMarks, [&](std::string_view mark) { return folded.find(mark) != std::string::npos; });
+  return containsAny(toLower(value), kSampleMarks) || containsAny(value, kPublishedSamples);
+}
+
+bool isTemplate(std::string_view value) {
+  static constexpr ByteSet kName = kAlnum.with("_.-:");
+  static constexpr ByteSet kVariable = kUpper.with("0123456789_");
+  static constexpr ByteSet kSmallVariable = kLower.with("_");
+  for (size_t i = 0; i + 1 < value.size(); ++i) {
+    const size_t bracket = std::string_view("{<[(").find(value[i]);
+    if (bracket == std::string_view::npos) continue;
+    const std::string_view name = value.substr(i + 1, kName.span(value.substr(i + 1)));
+    const bool closed = value.substr(i + 1 + name.size()).starts_with("}>])"[bracket]);
+    // A generated password may hold brackets too, but hardly around a word.
+    const bool whole = i <= 1 && i + name.size() + 2 == value.size();
+    if (closed && (whole || (name.size() >= 4 && wordinessOf(name) > 0.5))) return true;
+  }
+  if (!value.starts_with('$') && !value.starts_with('%')) return false;
+  const std::string_view name = value.substr(1, value.size() - (value.ends_with('%') ? 2 : 1));
+  return name.starts_with('{') || name.starts_with('(') ||
+         std::max(kVariable.span(name), kSmallVariable.span(name)) == name.size();
 }
 
 double entropyOf(std::string_view value) {
@@ -78,7 +106,7 @@ double wordinessOf(std::string_view value) {
   double pairs = 0;
   double spelled = 0;
   for (size_t i = 1; i < value.size(); ++i) {
-    if (!isAlnum(value[i - 1]) || !isAlnum(value[i])) continue;
+    if (!kAlnum(value[i - 1]) || !kAlnum(value[i])) continue;
     ++pairs;
     if (couldSpell(value[i - 1], value[i])) ++spelled;
   }

@@ -9,6 +9,9 @@ namespace policy::secret {
 /// Whether it says that it is a sample, or is blanked out.
 bool isPlaceholder(std::string_view value);
 
+/// Whether a program fills it in: ${NAME}, {{ name }}, <name>, %s and the like.
+bool isTemplate(std::string_view value);
+
 /// The bits that it takes to write the value, given its own alphabet. Repeats and runs such as
 /// "1234" are free.
 double entropyOf(std::string_view value);

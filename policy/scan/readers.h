@@ -1,6 +1,7 @@
 #pragma once
 
-// The careful pass: whether a secret stands at a cue.
+// The careful pass: whether a secret stands at a cue. To keep time linear, a reader either looks at
+// a bounded number of bytes, stops before its next cue, or returns what it read as the value.
 
 #include <string_view>
 
@@ -9,12 +10,14 @@
 namespace policy::secret {
 
 struct Reading {
-  /// The value. The rule's cues before its end are skipped even if it is no secret, which keeps
-  /// time linear.
+  /// The rule's cues inside it are skipped, even if it is no secret.
   Span value{};
   bool secret = false;
 };
 
-Reading readAt(std::string_view text, size_t rule, Span cue);
+Reading readToken(std::string_view text, Span cue, size_t rule);
+Reading readPrivateKey(std::string_view text, Span cue);
+Reading readUrlPassword(std::string_view text, Span cue);
+Reading readAssignment(std::string_view text, Span cue);
 
 }  // namespace policy::secret

@@ -38,8 +38,8 @@ inline constexpr Rule kRules[] = {
   {"doppler-token",        "dp\\.(?:pt|st|sa|ct)\\.", R"((?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,})"},
   {"github-token",         "gh[oprsu]_",              R"([A-Za-z0-9]{30,})"},
   {"github-token",         "github_pat_",             R"(\w{50,})"},
-  {"gitlab-token",         "gl(?:pat|dt|rt|ptt|cbt|oas|agent)-", R"([\w-]{20,}(?:\.\w{2}\.\w{9})?)"},
-  {"google-api-key",       "AIza",                    R"([\w-]{33,37}(?:[^\w+/-]|$))"},
+  {"gitlab-token",         "gl(?:pat|dt|rt|ptt|cbt|ft|imt|oas|agent)-", R"([\w-]{20,}(?:\.\w{2}\.\w{9})?)"},
+  {"google-api-key",       "AIza",                    R"([\w-]{32,37}\b)"},
   {"google-oauth-secret",  "GOCSPX-",                 R"([\w-]{24,})"},
   {"google-oauth-token",   "ya29\\.",                 R"((?:c\.)?[\w-]{50,})"},
   {"grafana-token",        "gl(?:sa|c)_",             R"([\w+/]{32,})"},
@@ -59,13 +59,13 @@ inline constexpr Rule kRules[] = {
   {"planetscale-token",    "pscale_",                 R"((?:tkn|pw|oauth)_[\w.=-]{32,})"},
   {"postman-key",          "PMAK-",                   R"([0-9a-f]{24}-[0-9a-f]{34})"},
   {"pulumi-token",         "pul-",                    R"([0-9a-f]{40}\b)"},
-  {"pypi-token",           "pypi-Ag",                 R"([\w-]{50,})"},
+  {"pypi-token",           "pypi-",                   R"([\w-]{60,})"},
   {"replicate-token",      "r8_",                     R"([A-Za-z0-9]{37}\b)"},
   {"rubygems-key",         "rubygems_",               R"([0-9a-f]{48}\b)"},
   {"sendgrid-key",         "SG\\.",                   R"([\w-]{20,24}\.[\w-]{39,})"},
   {"sentry-token",         "sntry[su]_",              R"([\w+/=]{60,})"},
   {"shopify-token",        "shp(?:at|ca|pa|ss)_",     R"([0-9a-fA-F]{32,})"},
-  {"slack-token",          "xox[abeprs]-|xapp-",      R"(\d[A-Za-z0-9-]{22,})"},
+  {"slack-token",          "xox[abceprs]-|xapp-",      R"(\d[A-Za-z0-9-]{22,})"},
   {"slack-webhook",        "hooks\\.slack\\.com/",    R"((?:services|workflows|triggers)/(?:[A-Z0-9]{1,24}/){2,3}([A-Za-z0-9]{20,}))"},
   {"square-token",         "sq0(?:atp|csp)-",         R"([\w-]{22,})"},
   {"stripe-key",           "[rs]k_(?:live|test)_",    R"([A-Za-z0-9]{20,})"},
@@ -77,6 +77,10 @@ inline constexpr Rule kRules[] = {
   {"twilio-key",           "SK[0-9a-f]{4}",           R"([0-9a-f]{28}\b)"},
   {"vault-token",          "hv[bs]\\.",               R"([\w-]{24,})"},
   {"xai-key",              "xai-",                    R"([A-Za-z0-9]{70,})"},
+
+  {"json-web-token",       "\\.eyJ",                  R"([\w-]{10,}\.([\w-]{40,}))"},
+  {"url-password",         "://",                     nullptr, Reader::UrlPassword},
+  {"assigned-secret",      "(?i)secret|token|pass|pwd|key|credential|auth", nullptr, Reader::Assignment},
 };
 // clang-format on
 

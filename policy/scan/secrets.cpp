@@ -20,6 +20,20 @@ struct Finding {
   uint32_t line = 0;
 };
 
+secret::Reading readAt(std::string_view text, Span cue, size_t rule) {
+  switch (kRules[rule].reader) {
+    case secret::Reader::PrivateKey:
+      return secret::readPrivateKey(text, cue);
+    case secret::Reader::UrlPassword:
+      return secret::readUrlPassword(text, cue);
+    case secret::Reader::Assignment:
+      return secret::readAssignment(text, cue);
+    case secret::Reader::Token:
+      break;
+  }
+  return secret::readToken(text, cue, rule);
+}
+
 // Of two that overlap, the rule that stands earlier in the table is the more specific.
 void sortAndSeparate(std::vector<Finding>& findings) {
   std::ranges::sort(findings, {},
@@ -42,7 +56,7 @@ std::vector<Finding> findInText(std::string_view text) {
   std::array<size_t, std::size(kRules)> readUpTo{};
   secret::findCues(text, [&](size_t rule, Span cue) {
     if (cue.end <= readUpTo[rule]) return;
-    const secret::Reading reading = secret::readAt(text, rule, cue);
+    const secret::Reading reading = readAt(text, cue, rule);
     readUpTo[rule] = reading.value.end;
     if (reading.secret) findings.push_back({reading.value, rule});
   });
