@@ -32,6 +32,19 @@ constexpr Language kLanguages[] = {
 };
 constexpr std::string_view kHashMarks = "# ## ###";
 
+/// Nobody writes a longer one, and one line may be weighed for many findings.
+constexpr size_t kMaxCommentBytes = 1024;
+
+/// An `echo` of one quoted string, which goes nowhere but to the reader.
+bool isMessage(std::string_view line) {
+  if (line.starts_with('@')) line.remove_prefix(1);
+  if (line.ends_with(">&2")) line = trim(line.substr(0, line.size() - 3));
+  if (!line.starts_with("echo \"") && !line.starts_with("echo '")) return false;
+  const std::string_view quoted = line.substr(line.find(' ') + 1);
+  return quoted.find(quoted.front(), 1) == quoted.size() - 1 &&
+         quoted.find("$(") == std::string_view::npos && quoted.find('`') == std::string_view::npos;
+}
+
 }  // namespace
 
 FileContext::FileContext(std::string_view path, bool executable, std::string_view text)
@@ -44,7 +57,7 @@ FileContext::FileContext(std::string_view path, bool executable, std::string_vie
                      listsWord(kProseNames, name);
   if (instructsAgents(path)) {
     context_ = Context::AgentFile;
-  } else if (prose && !executable && !shebang && !mayRunOnHost(path)) {
+  } else if (prose && !executable && !shebang) {
     context_ = Context::Prose;
   }
   if (shebang && text.substr(0, text.find('\n')).find("sh") != std::string_view::npos) return;
@@ -54,6 +67,7 @@ FileContext::FileContext(std::string_view path, bool executable, std::string_vie
 }
 
 bool FileContext::isComment(std::string_view line) const {
+  if (line.size() > kMaxCommentBytes) return false;
   if (line.starts_with("\uFEFF")) line.remove_prefix(3);
   line = trim(line);
   // After any of these, the comment may be over.
@@ -61,7 +75,7 @@ bool FileContext::isComment(std::string_view line) const {
     const size_t at = line.find(end);
     if (at != std::string_view::npos && at + end.size() < line.size()) return false;
   }
-  return listsWord(commentMarks_, line.substr(0, line.find_first_of(" \t")));
+  return isMessage(line) || listsWord(commentMarks_, line.substr(0, line.find_first_of(" \t")));
 }
 
 Context FileContext::ofLine(std::string_view line) const {

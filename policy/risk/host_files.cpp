@@ -128,10 +128,6 @@ bool instructsAgents(std::string_view path) {
   return row != nullptr && row->what == kAgentInstructions;
 }
 
-bool mayRunOnHost(std::string_view path) {
-  return findRow(path) != nullptr;
-}
-
 std::optional<std::string_view> runsOnHost(std::string_view path, std::string_view before,
                                            std::string_view after) {
   const HostFile* row = findRow(path);

@@ -7,7 +7,4 @@ namespace policy {
 /// Whether agents take this file's text as their orders, as they do with AGENTS.md.
 bool instructsAgents(std::string_view path);
 
-/// Whether the host runs this file, or a part of it, whatever it holds now.
-bool mayRunOnHost(std::string_view path);
-
 }  // namespace policy

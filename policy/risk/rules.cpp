@@ -27,15 +27,15 @@ constexpr Phrase kPhrases[] = {
     {"<DECODE>", R"(\b(?:base(?:64|32)\s+(?:-\w+\s+)*(?:-[a-z]*d|--decode)|xxd\s+(?:-\w+\s+)*-p?r|)"
                  R"(openssl\s[^|]*\s-d\b|(?:gunzip|zcat|bzcat|xzcat|uudecode)\b|)"
                  R"((?:gzip|bzip2|xz|zstd)\s+-c?d|(?:printf|echo)\s[^|]*(?:\\x[0-9a-f]{2}){8}))"},
+    {"<TO>", R"(<PIPE>(?:<SUDO>\s+)*(?:<SHELL><SHELL_STDIN>|<INTERPRETER><STDIN>))"},
     // The rest of a pipeline, up to its next `|`.
     {"<PIPE>", R"((?:"[^"]*"|'[^']*'|[^|;&]|&[^&]|[^|]\|[^|])*?\|&?\s*)"},
-    {"<TO>", R"(<PIPE>(?:<SUDO>\s+)*(?:<SHELL><SHELL_STDIN>|<INTERPRETER><STDIN>))"},
     {"<EVAL>", R"((?:\b(?:<SHELL>|<INTERPRETER>)\s+(?:-\S+\s+)*(?:-\w*[cer]|<<<)|\beval)\s*)"
                R"([\\"']*(?:\$\(|`)\s*)"},
     {"<SOURCE>", R"((?:\b(?:<SHELL>|<INTERPRETER>|source)|(?:^|[\s;&"'])\.)\s+(?:-\S+\s+)*)"
                  R"((?:<\s*)?<\(\s*)"},
     {"<SUDO>", R"((?:(?:/[\w/]*/)?(?:sudo|doas|env|exec|command|nohup|busybox)|\$\{?sudo\}?|)"
-               R"(-[ug]\s+\w+|-[\w-]+|\w+=\S*))"},
+               R"(-[ug]\s+\w+|-[\w-]+|\w+=[^\s;&]*))"},
     {"<SHELL>", R"((?:(?:/[\w/]*/)?(?:(?:ba|da|z|k|a|c|tc|fi|pw)?sh|powershell)|\$\{?shell\}?))"},
     {"<INTERPRETER>", R"((?:/[\w/]*/)?(?:python[\d.]*|perl|ruby|node|php|lua))"},
     // With a script or a module of its own, the program takes the pipe as mere data.
@@ -143,8 +143,8 @@ constexpr Rule kRules[] = {
 // Download-then-run takes two patterns, whose groups have to name the same file.
 constexpr std::string_view kSaveTriggers = "curl,wget,-outfile";
 constexpr std::string_view kSavedAs =
-    R"((?:<FETCH>|<PS_FETCH>)(?:[^;|&]|&[^&\s])*?(?:-[a-z]*o\s*|--output(?:-document)?[\s=]+|)"
-    R"(-outfile\s+|>\s*)["']?([\w$./{}~:\\][^\s"';&|)]*))";
+    R"((?:<FETCH>|<PS_FETCH>)(?:[^;|&]|&[^&\s])*?(?:-outfile\s+|--output(?:-document)?[\s=]+|)"
+    R"(-[a-z]*o\s*|>\s*)["']?([\w$./{}~:\\][^\s"';&|)]*))";
 constexpr std::string_view kSavedFrom = R"(<FETCH>[^;|&]*?(\w+://[^\s"';&|?)]+))";
 constexpr std::string_view kRun =
     R"((?m)(?:^\s*(?:run\s|-\s|@)?|[;&]\s*)(?:<SUDO>\s+)*(?:(?:<SHELL>|<INTERPRETER>|source|\.)\s+)"
@@ -292,12 +292,16 @@ class Matcher {
     const Rule& rule = kRules[index];
     if (!RE2::PartialMatch(joined, patterns[index].get(rule.pattern))) return;
     if (rule.near.empty()) return report_(*rule.kind, command, command);
+    const RE2& near = nearPatterns[index].get(rule.near);
+    if (RE2::PartialMatch(joined, near)) return report_(*rule.kind, command, command);
     const size_t start = command.data() - text_.data();
     const size_t end = std::min(start + command.size() + kNearBytes, text_.size());
-    re2::StringPiece match;
-    if (nearPatterns[index].get(rule.near).Match(piece(text_), start - std::min(start, kNearBytes),
-                                                 end, RE2::UNANCHORED, &match, 1)) {
-      report_(*rule.kind, command, linesAround(match));
+    size_t at = start - std::min(start, kNearBytes);
+    // The first match may be old, or in a comment, and a later one neither.
+    for (re2::StringPiece match; near.Match(piece(text_), at, end, RE2::UNANCHORED, &match, 1);) {
+      const Command other = linesAround(match);
+      report_(*rule.kind, command, other);
+      at = std::min<size_t>(other.data() + other.size() - text_.data(), end);
     }
   }
 
