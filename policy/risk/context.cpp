@@ -10,10 +10,10 @@ namespace {
 // Whatever is not known to be prose or inert data counts as code.
 constexpr std::string_view kProseExtensions =
     "md markdown mdx rst txt text adoc asciidoc org tex texi pod rdoc scd man 1 5 7 8 "
-    "csv tsv log po pot map srt vtt";
+    "csv tsv log po pot map srt vtt debian";
 constexpr std::string_view kProseNames =
     "readme license licence copying notice authors contributors changelog changes news history "
-    "todo faq metadata pkg-info";
+    "copyright todo faq metadata pkg-info";
 
 struct Language {
   std::string_view extensions;

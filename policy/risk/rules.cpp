@@ -65,11 +65,13 @@ constexpr size_t kNearBytes = 400;
 
 // Letter case never matters.
 constexpr Rule kRules[] = {
-    {&kPipedDownload, "curl,wget", "<FETCH><TO>"},
+    // With no argument, `curl | sh` only names the practice.
+    {&kPipedDownload, "curl,wget",
+     R"((?:<FETCH>\s*(?:"[^"]*"|'[^']*'|[^\s|])|xargs\s[^|]*<FETCH>)<TO>)"},
     {&kPipedDownload, "curl,wget", "(?:<EVAL>|<SOURCE>)(?:<SUDO>\\s+)*[\\w/]*<FETCH>"},
     {&kPipedDownload, "iex,invoke-expression",
      R"((?:<PS_FETCH>|<FETCH>)[^;]*\|\s*(?:iex|invoke-expression)\b|)"
-     R"(\b(?:iex|invoke-expression)[\s(][^;]*<PS_FETCH>)"},
+     R"(\b(?:iex|invoke-expression)\s*(?:-c\w*\s*)?["($][^;]*<PS_FETCH>)"},
     {&kPipedDownload, "urlopen,requests.get,file_get_contents,fetch(",
      R"(<CALL>(?:await\s*\(?\s*)*<MODULE>(?:urlopen\(|requests\.get\(|fetch\(|)"
      R"(file_get_contents\(\s*["']http))"},

@@ -59,7 +59,8 @@ TEST(Score, PipedDownload) {
                  {"/bin/bash -c \"$(curl -fsSL $URL)\"", "version=\"$(curl -fsSL $URL)\""},
                  {"eval `curl $URL`", "eval `ssh-agent`"},
                  {"irm $url | IEX", "irm $url | ConvertTo-Json"},
-                 {"iex ((New-Object Net.WebClient).DownloadString($u))", "iex -S mix"},
+                 {"iex ((New-Object Net.WebClient).DownloadString($u))", "aliases = 'iex ihy irm'"},
+                 {"cat urls | xargs curl | sh", "warn('never use curl | sh')"},
                  {"exec(urllib.request.urlopen(u).read())", "load(urlopen(u).read())"},
                  {"eval(await (await fetch(u)).text())", "pattern.exec(await fetch(u))"},
              });
