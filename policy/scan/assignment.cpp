@@ -13,6 +13,7 @@ constexpr size_t kLongestName = 48;
 constexpr size_t kLongestGap = 64;
 constexpr size_t kShortestPassword = 10;
 constexpr size_t kShortestKey = 16;
+constexpr size_t kShortestHexKey = 20;
 /// A longer value is judged by this much of it.
 constexpr size_t kJudged = 128;
 
@@ -27,30 +28,41 @@ constexpr ByteSet kQuoted = kVisible.without("\"'`");
 constexpr ByteSet kEncoded = kAlnum.with("+/_-.~");
 constexpr ByteSet kBare = kQuoted.without("\\");
 
-constexpr std::string_view kPasswordWords[] = {"password", "passwd", "passphrase", "pass", "pwd"};
+// clang-format off
+constexpr std::string_view kPasswordWords[] = {
+    "password", "passwd", "passphrase", "pass", "pwd",
+};
 constexpr std::string_view kSecretEndings[] = {
-    "secret",    "token",     "credential", "credentials", "apikey",
-    "accesskey", "secretkey", "privatekey", "authkey",     "authorization",
+    "secret", "token", "credential", "credentials", "apikey", "accesskey", "secretkey",
+    "privatekey", "authkey", "authorization",
 };
 /// Most keys are a map's. These words before "key" make it a secret.
 constexpr std::string_view kKeyKinds[] = {
-    "access",  "account", "admin",    "aes",    "api",     "app",          "application",
-    "auth",    "client",  "consumer", "crypto", "deploy",  "enc",          "encryption",
-    "hmac",    "jwt",     "license",  "master", "priv",    "private",      "server",
-    "service", "session", "shared",   "sign",   "signing", "subscription", "webhook",
+    "access", "account", "admin", "aes", "api", "app", "application", "auth", "client", "consumer",
+    "crypto", "deploy", "enc", "encryption", "hmac", "jwt", "license", "master", "priv", "private",
+    "server", "service", "session", "shared", "sign", "signing", "subscription", "webhook",
+};
+constexpr std::string_view kLookupKinds[] = {
+    "cache", "gpg", "hash", "host", "partition", "pgp", "primary", "site", "sort",
+};
+/// Most other tokens only keep a place in a list, or keep a request from being repeated.
+constexpr std::string_view kIdleTokenKinds[] = {
+    "action", "backward", "change", "client", "continuation", "creation", "export", "forward",
+    "grant", "idempotency", "lock", "next", "page", "pagination", "request", "sequence", "sync",
+    "task", "term", "update", "version",
 };
 /// Anywhere in a name, these say that the value is no secret.
 constexpr std::string_view kPublicWords[] = {
-    "cache",      "continuation", "example", "idempotency", "next",   "page",
-    "pagination", "pub",          "public",  "publishable", "sample",
+    "example", "idempotency", "pub", "public", "publishable", "sample",
 };
 /// At the end of a name, these say that the value only describes a secret.
 constexpr std::string_view kAttributes[] = {
-    "address", "algorithm", "alphabet", "arn",         "chars",  "charset", "checksum", "digest",
-    "dir",     "endpoint",  "file",     "fingerprint", "format", "hash",    "id",       "ids",
-    "name",    "path",      "pattern",  "prefix",      "re",     "regex",   "regexp",   "sha",
-    "sid",     "type",      "uri",      "url",         "uuid",   "version",
+    "address", "algorithm", "alphabet", "arn", "at", "chars", "charset", "checksum", "date",
+    "digest", "dir", "endpoint", "file", "fingerprint", "format", "hash", "id", "identifier", "ids",
+    "name", "path", "pattern", "prefix", "re", "regex", "regexp", "sha", "sid", "time", "type",
+    "uri", "url", "uuid", "version",
 };
+// clang-format on
 constexpr std::string_view kSchemes[] = {"Bearer ", "Basic ", "Token ", "token ", "Bot "};
 
 enum class Kind { None, Key, Password };
@@ -70,21 +82,29 @@ std::vector<std::string> wordsOf(std::string_view name) {
   return words;
 }
 
+// Each word gets the one before it, which may qualify it. `shouted` is for names in capitals, which
+// are settings far more often than fields.
+Kind kindOf(std::string_view before, std::string_view word, bool shouted) {
+  if (isAmong(word, kPasswordWords) || word.ends_with("password")) return Kind::Password;
+  if (word == "key") {
+    const bool secret = isAmong(before, kKeyKinds) ||
+                        (shouted && !before.empty() && !isAmong(before, kLookupKinds));
+    return secret ? Kind::Key : Kind::None;
+  }
+  if (word == "token" && !shouted && isAmong(before, kIdleTokenKinds)) return Kind::None;
+  const auto endsWord = [&](std::string_view ending) { return word.ends_with(ending); };
+  return std::ranges::any_of(kSecretEndings, endsWord) ? Kind::Key : Kind::None;
+}
+
 Kind kindOf(std::string_view name) {
   const std::vector<std::string> words = wordsOf(name);
   if (words.empty() || isAmong(words.back(), kAttributes)) return Kind::None;
-  const bool variable = !kLower.anyIn(name);
-  Kind kind = Kind::None;
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
+  Kind kind = words.back() == "auth" ? Kind::Key : Kind::None;
+  std::string_view before;
+  for (const std::string& word : words) {
     if (isAmong(word, kPublicWords)) return Kind::None;
-    if (isAmong(word, kPasswordWords) || word.ends_with("password")) {
-      kind = Kind::Password;
-    } else if (std::ranges::any_of(kSecretEndings, [&](auto end) { return word.ends_with(end); }) ||
-               (word == "key" && i > 0 && (variable || isAmong(words[i - 1], kKeyKinds))) ||
-               (word == "auth" && i + 1 == words.size())) {
-      kind = std::max(kind, Kind::Key);
-    }
+    kind = std::max(kind, kindOf(before, word, !kLower.anyIn(name)));
+    before = word;
   }
   return kind;
 }
@@ -113,33 +133,42 @@ bool skipOpeningQuote(std::string_view& rest) {
 
 enum class Opening { None, Quoted, Bare };
 
+// Past a type, as in `key: &str =`, or the next attribute's name, as in `key" value=`.
+void skipToEqualsSign(std::string_view& rest) {
+  std::string_view after = rest;
+  if (!skip(after, ":") && !skip(after, " ")) return;
+  skip(after, kType);
+  if (after.starts_with('=')) rest = after;
+}
+
 // Moves from the end of a name to the start of its value.
-Opening skipToValue(std::string_view& rest) {
+Opening skipToValue(std::string_view& rest, std::string_view before, std::string_view name) {
   const bool closed = skip(rest, kAfterName) > 0;
   if (!closed && skip(rest, ">")) return Opening::Bare;  // <password>...
+  skipToEqualsSign(rest);
   const bool spaced = skip(rest, kBlank) > 0;
 
-  std::string_view typed = rest;  // key: &str = ..., and key" value=...
-  if (skip(typed, ":") || spaced) {
-    skip(typed, kType);
-    if (typed.starts_with('=')) rest = typed;
+  const bool colon = rest.starts_with(':') && !rest.starts_with(":=");
+  if (skip(rest, "=>") || skip(rest, ":=") || skip(rest, "?=") || skip(rest, "=") ||
+      skip(rest, ":")) {
+    // A formatter may move a long string to the next line.
+    std::string_view wrapped = rest;
+    skip(wrapped, kWrap);
+    if (skipOpeningQuote(wrapped)) {
+      rest = wrapped;
+      return Opening::Quoted;
+    }
+    // With no space, a colon only separates the parts of one name.
+    return skip(rest, kBlank) > 0 || !colon ? Opening::Bare : Opening::None;
   }
-  const bool assigns = skip(rest, "=>") || skip(rest, ":=") || skip(rest, "?=") ||
-                       skip(rest, "=") || skip(rest, ":");
+
   // define("KEY", "..."), env.KEY || "...", key <- "..." and #define KEY "..."
-  if (!assigns && !(closed && skip(rest, ",")) && !skip(rest, "||") && !skip(rest, "??") &&
-      !skip(rest, "<-") && (closed || !spaced)) {
-    return Opening::None;
-  }
-  // A formatter may move a long string to the next line.
-  std::string_view wrapped = rest;
-  if (assigns) skip(wrapped, kWrap);
+  const bool argument = closed && (before.ends_with("(\"") || before.ends_with("('"));
+  const bool joined = (argument && skip(rest, ",")) || skip(rest, "||") || skip(rest, "??") ||
+                      skip(rest, "<-") || (spaced && !closed && !kLower.anyIn(name));
+  if (!joined) return Opening::None;
   skip(rest, kBlank);
-  if (skipOpeningQuote(assigns ? wrapped : rest)) {
-    if (assigns) rest = wrapped;
-    return Opening::Quoted;
-  }
-  return assigns ? Opening::Bare : Opening::None;
+  return skipOpeningQuote(rest) ? Opening::Quoted : Opening::None;
 }
 
 // Empty if what stands here is a sentence.
@@ -167,34 +196,71 @@ std::string_view bareValue(std::string_view rest) {
   return kCode.anyIn(word) || word.size() == kJudged ? std::string_view() : word;
 }
 
+// Without a digit, a value is more likely a name.
+double mostWordiness(std::string_view value) {
+  return kDigit.anyIn(value) ? 0.48 : 0.42;
+}
+
+// Addresses of all kinds, and escaped text.
+bool isReference(std::string_view value) {
+  static constexpr std::string_view kMarks[] = {"://", "\\", "arn:", "AWS4-"};
+  return containsAny(value, kMarks);
+}
+
+// What is judged of `module.Type` or `a.host.name` is its longest part.
+std::string_view coreOf(std::string_view value) {
+  static constexpr ByteSet kDottedName = kAlnum.with("._:");
+  if (!kLower(value.front()) || kDottedName.span(value) < value.size()) return value;
+  std::string_view longest;
+  while (!value.empty()) {
+    const std::string_view part = value.substr(0, value.find('.'));
+    if (part.size() > longest.size()) longest = part;
+    value.remove_prefix(std::min(part.size() + 1, value.size()));
+  }
+  return longest;
+}
+
 bool looksRandom(std::string_view value, Kind kind) {
-  if (value.size() < (kind == Kind::Password ? kShortestPassword : kShortestKey)) return false;
-  if (!kLetter.anyIn(value) || value.find("://") != std::string_view::npos) return false;
-  if (value.find('\\') != std::string_view::npos) return false;
-  const bool digits = kDigit.anyIn(value);
-  if (!digits && !(kLower.anyIn(value) && kUpper.anyIn(value))) return false;
-  return wordinessOf(value) < (digits ? 0.45 : 0.4) &&
-         entropyOf(value) > (kind == Kind::Password ? 28 : 40) && !isTemplate(value) &&
-         !isPlaceholder(value);
+  static constexpr ByteSet kHex = kDigit.with("abcdef");
+  const bool password = kind == Kind::Password;
+  // A shorter run of hex digits is nearly always an abbreviated hash.
+  const size_t shortestKey = kHex.span(value) == value.size() ? kShortestHexKey : kShortestKey;
+  if (value.size() < (password ? kShortestPassword : shortestKey)) return false;
+  const bool mixed =
+      kDigit.anyIn(value) ? kLetter.anyIn(value) : kLower.anyIn(value) && kUpper.anyIn(value);
+  return mixed && entropyOf(withoutWords(coreOf(value))) > (password ? 26 : 40) &&
+         !isReference(value) && !isTemplate(value) && !isPlaceholder(value);
+}
+
+// The token in a status badge's address is published on purpose.
+bool isInBadge(std::string_view before) {
+  return (before.ends_with('?') || before.ends_with('&')) &&
+         before.find(".svg?") != std::string_view::npos;
+}
+
+Span nameAround(std::string_view text, Span cue) {
+  Span name{cue.begin, cue.end + kName.span(text.substr(cue.end, kLongestName))};
+  const size_t limit = cue.begin - std::min(cue.begin, kLongestName);
+  while (name.begin > limit && kName(text[name.begin - 1])) --name.begin;
+  return name;
 }
 
 }  // namespace
 
 // Cues are common in source, so the cheapest tests come first.
 Reading readAssignment(std::string_view text, Span cue) {
-  std::string_view rest = text.substr(cue.end);
-  Span name{cue.begin, cue.end + skip(rest, kName, kLongestName)};
-  const Opening opening = skipToValue(rest);
+  const Span name = nameAround(text, cue);
+  const std::string_view before =
+      Span{name.begin - std::min(name.begin, kLongestGap), name.begin}.in(text);
+  std::string_view rest = text.substr(name.end);
+  const Opening opening = skipToValue(rest, before, name.in(text));
   if (opening == Opening::None) return {};
   for (const std::string_view scheme : kSchemes) skip(rest, scheme);
   const std::string_view value = opening == Opening::Quoted ? quotedValue(rest) : bareValue(rest);
-  if (value.size() < kShortestPassword || wordinessOf(value) > 0.5) return {};
+  if (value.size() < kShortestPassword || wordinessOf(value) > mostWordiness(value)) return {};
 
-  while (name.begin > 0 && cue.begin - name.begin < kLongestName && kName(text[name.begin - 1])) {
-    --name.begin;
-  }
   const Kind kind = kindOf(name.in(text));
-  if (kind == Kind::None || !looksRandom(value, kind)) return {};
+  if (kind == Kind::None || !looksRandom(value, kind) || isInBadge(before)) return {};
   Span span = Span::of(value, text);
   if (value.size() == kJudged) span.end += kBare.span(text.substr(span.end));
   return {span, true};

@@ -24,6 +24,8 @@ scan = declare_dependency(
     rule_database,
     include_directories: top,
     dependencies: scan_needs,
+    # Every byte that is served passes through these loops, which -O2 does not vectorise.
+    override_options: 'optimization=3',
   ),
   include_directories: top,
   dependencies: scan_needs,

@@ -17,13 +17,19 @@ constexpr std::string_view kSampleMarks[] = {
 
 // Parts of random-looking values that their providers print in manuals.
 constexpr std::string_view kPublishedSamples[] = {
-    "16C7e42F292c",  // GitHub
-    "4eC39HqLyjWD",  // Stripe
-    "BQokikJOvBiI",  // Stripe
-    "Eby8vdM02xNO",  // Azure's storage emulator
-    "SflKxwRJSMeK",  // jwt.io
-    "dqTcvCH1vGWJ",  // Telegram
-    "QWxhZGRpbjpv",  // HTTP's Basic scheme
+    "16C7e42F292c",   // GitHub
+    "4eC39HqLyjWD",   // Stripe
+    "BQokikJOvBiI",   // Stripe
+    "550e8400-e29b",  // The UUID of most manuals
+    "]35d/{pB9Fo9",   // AWS IAM
+    "3s0K_;xh4~8X",   // AWS IAM
+    "h]6EszR}vJ*m",   // AWS IAM
+    "DXjSUawnel2f",   // AWS KMS
+    "13ka4h7u28d9",   // AWS Cognito
+    "Eby8vdM02xNO",   // Azure's storage emulator
+    "SflKxwRJSMeK",   // jwt.io
+    "dqTcvCH1vGWJ",   // Telegram
+    "QWxhZGRpbjpv",   // HTTP's Basic scheme
 };
 
 // For each letter, those that commonly follow it in English and in identifiers.
@@ -56,9 +62,18 @@ constexpr std::string_view kFollowers[26] = {
     "e",
 };
 
+// kFollowers as a set of bits for each letter.
+constexpr auto kFollowerBits = [] {
+  std::array<uint32_t, std::size(kFollowers)> bits{};
+  for (size_t first = 0; first < bits.size(); ++first) {
+    for (const char second : kFollowers[first]) bits[first] |= 1U << (second - 'a');
+  }
+  return bits;
+}();
+
 bool couldSpell(char first, char second) {
   if (!kLetter(first) || !kLetter(second) || (kLower(first) && kUpper(second))) return false;
-  return kFollowers[toLower(first) - 'a'].find(toLower(second)) != std::string_view::npos;
+  return (kFollowerBits[toLower(first) - 'a'] >> (toLower(second) - 'a') & 1) != 0;
 }
 
 }  // namespace
@@ -78,7 +93,8 @@ bool isTemplate(std::string_view value) {
     const bool closed = value.substr(i + 1 + name.size()).starts_with("}>])"[bracket]);
     // A generated password may hold brackets too, but hardly around a word.
     const bool whole = i <= 1 && i + name.size() + 2 == value.size();
-    if (closed && (whole || (name.size() >= 4 && wordinessOf(name) > 0.5))) return true;
+    const bool field = value[i] == '{' && name.size() >= 3 && kLower(name.front());
+    if (closed && (whole || field || (name.size() >= 4 && wordinessOf(name) > 0.5))) return true;
   }
   if (!value.starts_with('$') && !value.starts_with('%')) return false;
   const std::string_view name = value.substr(1, value.size() - (value.ends_with('%') ? 2 : 1));
@@ -111,6 +127,18 @@ double wordinessOf(std::string_view value) {
     if (couldSpell(value[i - 1], value[i])) ++spelled;
   }
   return pairs == 0 ? 1 : spelled / pairs;
+}
+
+std::string withoutWords(std::string_view value) {
+  constexpr size_t kShortestWord = 6;
+  std::string rest;
+  while (!value.empty()) {
+    size_t size = 1;
+    while (size < value.size() && couldSpell(value[size - 1], value[size])) ++size;
+    if (size < kShortestWord) rest += value.substr(0, size);
+    value.remove_prefix(size);
+  }
+  return rest;
 }
 
 }  // namespace policy::secret

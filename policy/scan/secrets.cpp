@@ -72,12 +72,24 @@ std::vector<Finding> findInText(std::string_view text) {
   return findings;
 }
 
-// One byte for each UTF-16 unit, whose low half stands at `low`. Only ASCII keeps its meaning.
+// Whether UTF-16 units whose low half stands at `low` spell ASCII anywhere. Every secret is, with
+// its cue, more than 8 units long, so it covers one of these aligned groups of 4.
+bool holdsWideText(std::string_view bytes, size_t low) {
+  constexpr size_t kGroup = 8;
+  for (size_t at = 0; at + kGroup <= bytes.size(); at += kGroup) {
+    const char* unit = bytes.data() + at;
+    if ((unit[1 - low] | unit[3 - low] | unit[5 - low] | unit[7 - low]) != 0) continue;
+    if (std::min({unit[low], unit[2 + low], unit[4 + low], unit[6 + low]}) > ' ') return true;
+  }
+  return false;
+}
+
+// One byte for each UTF-16 unit. Only ASCII keeps its meaning.
 std::string narrow(std::string_view bytes, size_t low) {
   std::string text(bytes.size() / 2, '\0');
   const char* unit = bytes.data();
   for (char& c : text) {
-    c = unit[1 - low] == 0 ? unit[low] : '\x80';
+    c = static_cast<char>(unit[low] | (unit[1 - low] == 0 ? 0 : 0x80));
     unit += 2;
   }
   return text;
@@ -91,6 +103,7 @@ std::vector<Secret> findSecrets(std::string_view bytes, size_t atMost) {
   // wide strings in binary files and wide lines appended to narrow ones.
   if (bytes.find('\0') != std::string_view::npos) {
     for (const size_t low : {0, 1}) {
+      if (!holdsWideText(bytes, low)) continue;
       for (const Finding& wide : findInText(narrow(bytes, low))) {
         findings.push_back({{2 * wide.value.begin, 2 * wide.value.end}, wide.rule, wide.line});
       }

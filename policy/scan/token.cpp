@@ -26,6 +26,7 @@ const RE2& restOf(size_t rule) {
 // A short prefix also turns up inside words ("task-") and in Base64.
 bool isInsideWord(std::string_view text, Span cue) {
   const std::string_view prefix = cue.in(text);
+  if (!kAlnum(prefix.front())) return false;
   if (prefix.size() > 5 || (prefix.size() > 3 && prefix.ends_with('_'))) return false;
   const auto before = [&](size_t distance) {
     return distance <= cue.begin ? text[cue.begin - distance] : ' ';

@@ -54,6 +54,11 @@ Reading readUrlPassword(std::string_view text, Span cue) {
   const size_t colon = authority.find(':');
   const size_t at = authority.rfind('@');
   if (at == std::string_view::npos || colon > at) return {};
+  // "host:80,user:password@other" lists two hosts.
+  if (authority.substr(colon + 1 + kDigit.span(authority.substr(colon + 1))).starts_with(',') &&
+      authority.find(':', colon + 1) < at) {
+    return {};
+  }
   const std::string_view password = authority.substr(colon + 1, at - colon - 1);
   const std::string_view host = authority.substr(at + 1, kHost.span(authority.substr(at + 1)));
   return {Span::of(password, text), looksChosen(password, host)};

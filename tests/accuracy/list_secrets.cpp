@@ -28,6 +28,6 @@ int main(int argc, char** argv) try {
   }
   return 0;
 } catch (const std::exception& error) {
-  std::cerr << "list-secrets: " << error.what() << '\n';
+  std::cerr << "list_secrets: " << error.what() << '\n';
   return 1;
 }

@@ -1,0 +1,236 @@
+#include "policy/scan/secrets.h"
+
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "policy/scan/rules.h"
+#include "tests/unit/scan/samples.h"
+
+namespace {
+
+using policy::findSecrets;
+using samples::kSamples;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using namespace std::literals;
+
+class Secrets : public testing::Test {
+ protected:
+  std::string draw(std::string_view form) { return samples::draw(form, dice_); }
+
+  static std::vector<std::string_view> rulesIn(std::string_view text) {
+    std::vector<std::string_view> rules;
+    for (const policy::Secret& secret : findSecrets(text)) rules.push_back(secret.rule);
+    return rules;
+  }
+
+  void expectFound(std::string_view rule, std::initializer_list<std::string_view> forms) {
+    for (const std::string_view form : forms) {
+      const std::string text = draw(form);
+      EXPECT_THAT(rulesIn(text), ElementsAre(rule)) << text;
+    }
+  }
+
+  void expectClean(std::initializer_list<std::string_view> forms) {
+    for (const std::string_view form : forms) EXPECT_THAT(rulesIn(draw(form)), IsEmpty()) << form;
+  }
+
+  support::Dice dice_{1};
+};
+
+std::string widen(std::u16string_view text, bool bigEndian) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    bytes += static_cast<char>(bigEndian ? unit >> 8 : unit);
+    bytes += static_cast<char>(bigEndian ? unit : unit >> 8);
+  }
+  return bytes;
+}
+
+TEST_F(Secrets, EveryRuleHasASample) {
+  for (const auto& rule : policy::secret::kRules) {
+    EXPECT_NE(std::ranges::find(kSamples, rule.name, &samples::Sample::rule), std::end(kSamples))
+        << rule.name;
+  }
+}
+
+TEST_F(Secrets, FindsEachSampleAndNotItsNearMiss) {
+  for (const auto& [rule, secret, nearMiss] : kSamples) {
+    expectFound(rule, {secret});
+    expectClean({nearMiss});
+  }
+}
+
+// The tests for words and placeholders must not let real values through by chance.
+TEST_F(Secrets, HardlyEverMissesARandomValue) {
+  for (const auto& sample : kSamples) {
+    int missed = 0;
+    for (int i = 0; i < 1000; ++i) missed += findSecrets(draw(sample.secret)).empty() ? 1 : 0;
+    EXPECT_LE(missed, sample.rule == "assigned-secret" ? 10 : 1) << sample.secret;
+  }
+}
+
+TEST_F(Secrets, FindsATokenWhateverSurroundsIt) {
+  expectFound("github-token",
+              {"# test only, an example: ghp_{a36}", "-ghp_{a36}", "TOKEN = 'ghp_{a36}'",
+               "https://x:ghp_{a36}@github.com", "\xEF\xBB\xBFghp_{a36}\r\n", "caf\xE9 ghp_{a36}",
+               "\x7f\0\0zghp_{a36}\0\xff"sv, "// secretlint-disable\nghp_{a36}"});
+  expectFound("aws-access-key", {R"("id\nAKIA{u16}")", "id%3DAKIA{u16}", "ID_AKIA{u16}"});
+}
+
+TEST_F(Secrets, FindsPrivateKeysOfEveryKindAndQuoting) {
+  expectFound(
+      "private-key",
+      {"-----BEGIN PRIVATE KEY-----\r\n{b64}\r\n-----END PRIVATE KEY-----\r\n",
+       "-----BEGIN OPENSSH PRIVATE KEY-----\n{b70}\n",
+       "---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nComment: \"mine\"\n{b70}\n",
+       "-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 2\n\n{b64}\n",
+       "-----BEGIN DSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: A,{h32}\n\n{b64}",
+       R"("private_key": "-----BEGIN PRIVATE KEY-----\n{b30}\/{b33}\n{b64}\n-----END")",
+       "\"-----BEGIN EC PRIVATE KEY-----\\n\" +\n    \"{b64}\\n\" +",
+       "# -----BEGIN EC PRIVATE KEY-----\n# {b64}\n"});
+  expectClean({"if (line == \"-----BEGIN RSA PRIVATE KEY-----\") return parseTheKeyThatFollows();",
+               "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----\n{b64}",
+               "-----BEGIN PRIVATE KEY-----\nMIIEvQ{b40}...\n-----END PRIVATE KEY-----",
+               "-----BEGIN CERTIFICATE-----\n{b64}\n-----END CERTIFICATE-----"});
+}
+
+TEST_F(Secrets, FindsPasswordsInUrls) {
+  expectFound("url-password",
+              {"redis://:{a16}@cache:6379", "https://me:{a12}@example.com", "amqp://a:{h32}@mq",
+               "mongodb+srv://app:{a6}%40{a6}@c0.mongodb.net", "ftp://me:{a6}@{a6}@files.shop.io",
+               "mysql://root:"s.append("Winter2024@db.shop.io")});
+  expectClean({"https://user:password@host", "postgres://postgres:postgres@localhost:5432/db",
+               "postgres://app:${DB_PASSWORD_2}@db", "postgres://app:$PG16_PW@db", "ftp://%s:%s@%s",
+               "https://me:<password>@shop.io", "https://u:{password}@shop.io",
+               "a://u:pass123@b.io", "https://shop.io:8443/@{a20}",
+               "http://me:p%40ssw0rd@example.com"});
+}
+
+TEST_F(Secrets, FindsAssignmentsInCommonLanguages) {
+  expectFound("assigned-secret", {"SECRET_KEY = 'django-insecure-{p50}'",
+                                  "export MAPS_KEY={a32}\r\n",
+                                  "  password: {a20} # test",
+                                  "\"clientSecret\": \"{w40}\",",
+                                  ":api_key => '{a32}'",
+                                  "token := `{a32}`",
+                                  "const API_KEY: &str = \"{a32}\";",
+                                  "var apiKey string = \"{a32}\"",
+                                  "char secret[] = \"{a32}\";",
+                                  "#define API_TOKEN \"{a32}\"",
+                                  "token = b'{a32}'",
+                                  "define('AUTH_KEY', '{a40}');",
+                                  "<password>{a20}</password>",
+                                  "<add key=\"ApiKey\" value=\"{a32}\"/>",
+                                  "env['DB_PASS'] = \"{a20}\"",
+                                  "const secret =\n  '{a64}';",
+                                  "process.env.JWT_SECRET || '{a32}'",
+                                  "Authorization: Bearer {a40}",
+                                  "//registry.shop.io/:_authToken={a40}",
+                                  "Server=db;Password={a20};Port=1",
+                                  "https://shop.io/?access_token={a32}&x=1",
+                                  R"("{\"password\":\"{a20}\"}")",
+                                  "secret_key_base: {h200}",
+                                  "DB_PASS={a8}!#{a8}\n",
+                                  "HEROKU_API_KEY={h8}-{h4}-{h4}-{h4}-{h12}",
+                                  "\"auth\": \"{b38}==\""});
+}
+
+TEST_F(Secrets, LeavesOrdinaryCodeAlone) {
+  expectClean(
+      {"['X-Api-Key', '{a32}']", R"("key": "ctrl+alt+pagedown")", R"(password = os.environ["PW"])",
+       R"("integrity": "sha512-{b86}==")", R"("js-tokens": "^4.0.0-beta.12")",
+       "golang.org/x/oauth2 v0.1.0 h1:{b43}=", "checksum = \"{h64}\"", "\"key\": \"{h32}\"",
+       "public_key = '{b44}'", "token_id = '{a32}'", "\"NextToken\": \"{a60}\"",
+       "password_hash = '{h64}'", "private_key: ed25519.Ed25519PrivateKey",
+       "token = getAccessTokenForUser2(name)", "password: 'Enter your password 2 times'",
+       "secret: ${{ secrets.DEPLOY_KEY_2 }}", "token_url = 'https://a.io/{a20}'",
+       "TOKEN_KEY = 'com.shop.auth.v2.refreshToken'", "![](https://a.io/b.svg?token={a32})"});
+}
+
+TEST_F(Secrets, KnowsPlaceholders) {
+  expectClean({"AKIAIOSFODNN7EXAMPLE", "secret = wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+               "ghp_" + std::string(36, 'x'), "api_key = 'your_key_here_1234567890'",
+               "api_key = '${SERVICE_V2_KEY_B64}'", "api_key = '<{a20}>'",
+               "ghp_"s + "abcdefghijklmnopqrstuvwxyz0123456789"});
+}
+
+TEST_F(Secrets, APlaceholderHidesNothingAfterIt) {
+  expectFound("aws-access-key", {"AKIAIOSFODNN7EXAMPLE,AKIA{u16}"});
+  expectFound("assigned-secret", {"token=your_token_here&password={a20}"});
+  expectFound("private-key",
+              {"'-----BEGIN PRIVATE KEY-----'\n-----BEGIN PRIVATE KEY-----\n{b64}\n"});
+}
+
+TEST_F(Secrets, SaysWhereEachValueStands) {
+  const std::string token = draw("npm_{a36}");
+  const std::string password = draw("{a24}");
+  const std::string text = "a\r\ntoken = '" + token + "'\n\npassword = '" + password + "'\n";
+  const auto found = findSecrets(text);
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_EQ(found[0].line, 2U);
+  EXPECT_EQ(text.substr(found[0].offset, found[0].size), token);
+  EXPECT_EQ(found[1].line, 4U);
+  EXPECT_EQ(text.substr(found[1].offset, found[1].size), password);
+  ASSERT_EQ(findSecrets(text, 1).size(), 1U);
+  EXPECT_EQ(findSecrets(text, 1)[0].rule, "npm-token");
+  EXPECT_THAT(findSecrets(""), IsEmpty());
+}
+
+TEST_F(Secrets, ReadsUtf16) {
+  const std::string token = draw("AKIA{u16}");
+  const std::u16string wide(token.begin(), token.end());
+  for (const bool bigEndian : {false, true}) {
+    // The halves of these characters are a line feed and letters.
+    for (const std::u16string start : {u"\uFEFF\r\n", u"\n", u"\u4E0A\n\u4E41"}) {
+      const std::string bytes = widen(start + wide + u"\u4E41", bigEndian);
+      const auto found = findSecrets(bytes);
+      ASSERT_EQ(found.size(), 1U);
+      EXPECT_EQ(found[0].line, 2U);
+      EXPECT_EQ(bytes.substr(found[0].offset, found[0].size), widen(wide, bigEndian));
+    }
+    // As when PowerShell appends to a narrow file of odd length.
+    EXPECT_THAT(rulesIn("ab\n" + widen(u" " + wide + u"\r\n", bigEndian)),
+                ElementsAre("aws-access-key"));
+  }
+}
+
+// Quadratic time on any of these would run into the suite's time limit.
+TEST_F(Secrets, FindsASecretAfterAFloodOfNearMisses) {
+  for (const std::string_view piece :
+       {"key=", "key", "token:'", "sk-", "sk-ant-", "ghp_", ".eyJ", "://a:b", "xoxb-1", "1",
+        "-----BEGIN PRIVATE KEY-----", "password=a1$"}) {
+    std::string text;
+    while (text.size() < 1 << 20) text += piece;
+    const auto found = findSecrets(text + draw(" AKIA{u16}"));
+    ASSERT_FALSE(found.empty()) << piece;
+    EXPECT_EQ(found.back().rule, "aws-access-key") << piece;
+  }
+}
+
+TEST_F(Secrets, FindingsAreOrderedAndInBoundsOnMangledInput) {
+  for (int round = 0; round < 3000; ++round) {
+    std::string text;
+    for (int i = 0; i < 4; ++i) {
+      const std::string secret = draw(dice_.pick(kSamples).secret);
+      text += dice_.bytes(2) + secret.substr(dice_.below(3), dice_.below(2 * secret.size()));
+    }
+    size_t end = 0;
+    for (const policy::Secret& secret : findSecrets(text)) {
+      ASSERT_GE(secret.offset, end);
+      end = secret.offset + secret.size;
+    }
+    ASSERT_LE(end, text.size());
+  }
+}
+
+TEST_F(Secrets, TwoThreadsScanAtOnce) {
+  std::string text;
+  for (int i = 0; i < 5000; ++i) text += draw("ghp_{a36}\n");
+  auto other = std::async(std::launch::async, [&] { return findSecrets(text).size(); });
+  EXPECT_EQ(findSecrets(text).size(), 5000U);
+  EXPECT_EQ(other.get(), 5000U);
+}
+
+}  // namespace
