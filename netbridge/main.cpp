@@ -25,19 +25,26 @@ policy::Confined confineAndReport(ipc::Channel& supervisor, bool network) {
   return confined;
 }
 
-void runStdio(ipc::Channel supervisor, Setup setup) {
-  const Setting setting{setup.getWritable(), setup.getMaxFileSize(),
-                        ipc::copy(setup.getStdio().getRoot())};
-  ipc::Loop loop;
-  const policy::Confined confined = confineAndReport(supervisor, false);
-  mcp::serveStdio(confined, loop, std::move(supervisor).release(), setting, kClientInput,
-                  kClientOutput);
-}
+/// Whom the bridge may reach. With nobody, it gets no network.
+struct Peers {
+  std::optional<socketio::Route> relay;
+  std::unique_ptr<sovguard::Client> sovguard;
+};
 
 // A wrong URL or missing certificates are for the buyer to mend, and no fault of the bridge.
-std::optional<socketio::Route> prepareOrReport(ipc::Channel& supervisor, std::string_view url) {
+std::optional<Peers> prepareOrReport(ipc::Channel& supervisor, ipc::Loop& loop, Setup setup) {
   try {
-    return junction41::prepareRoute(url, policy::kTrustedCertificates);
+    Peers peers;
+    if (setup.isRelay()) {
+      peers.relay = junction41::prepareRoute(ipc::view(setup.getRelay().getUrl()),
+                                             policy::kTrustedCertificates);
+    }
+    if (const auto service = setup.getSovguard(); service.getKey().size() > 0) {
+      peers.sovguard = std::make_unique<sovguard::Client>(loop, ipc::view(service.getUrl()),
+                                                          ipc::copy(service.getKey()),
+                                                          policy::kTrustedCertificates);
+    }
+    return peers;
   } catch (const std::exception& error) {
     ipc::Draft<ipc::FromBridge> message;
     message->setFailed(ipc::bytes(error.what()));
@@ -51,14 +58,20 @@ junction41::Credential credentialIn(ipc::ToBridge::Setup::Relay::Reader relay) {
   return {ipc::copy(reconnects ? relay.getReconnectToken() : relay.getUid()), reconnects};
 }
 
-void runRelay(ipc::Channel supervisor, Setup setup) {
-  const Setting setting{setup.getWritable(), setup.getMaxFileSize()};
-  const auto route = prepareOrReport(supervisor, ipc::view(setup.getRelay().getUrl()));
-  if (!route) return;
+void serve(ipc::Channel supervisor, Setup setup) {
+  const Setting setting{setup.getWritable(), setup.getMaxFileSize(),
+                        setup.isStdio() ? ipc::copy(setup.getStdio().getRoot()) : ""};
   ipc::Loop loop;
-  const policy::Confined confined = confineAndReport(supervisor, true);
-  junction41::serveRelay(confined, loop, std::move(supervisor).release(), setting, *route,
-                         credentialIn(setup.getRelay()));
+  const std::optional<Peers> peers = prepareOrReport(supervisor, loop, setup);
+  if (!peers) return;
+  const policy::Confined confined = confineAndReport(supervisor, peers->relay || peers->sovguard);
+  if (peers->relay) {
+    junction41::serveRelay(confined, loop, std::move(supervisor).release(), setting,
+                           peers->sovguard.get(), *peers->relay, credentialIn(setup.getRelay()));
+  } else {
+    mcp::serveStdio(confined, loop, std::move(supervisor).release(), setting, peers->sovguard.get(),
+                    kClientInput, kClientOutput);
+  }
 }
 
 void run() {
@@ -67,9 +80,8 @@ void run() {
   if (!frame) return;
   if (!frame->as<ipc::ToBridge>().isSetup()) throw ipc::ProtocolError("setup must come first");
   const Setup setup = frame->as<ipc::ToBridge>().getSetup();
-  if (setup.isStdio()) return runStdio(std::move(supervisor), setup);
-  if (setup.isRelay()) return runRelay(std::move(supervisor), setup);
-  throw ipc::ProtocolError("setup names no transport");
+  if (!setup.isStdio() && !setup.isRelay()) throw ipc::ProtocolError("setup names no transport");
+  serve(std::move(supervisor), setup);
 }
 
 }  // namespace

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "ipc/bytes.h"
+
 namespace netbridge {
 
-Uplink::Uplink(ipc::Loop& loop, ipc::Fd socket, const Setting& setting, Handlers handlers)
-    : handlers_(std::move(handlers)),
+Uplink::Uplink(ipc::Loop& loop, ipc::Fd socket, const Setting& setting, sovguard::Client* sovguard,
+               Handlers handlers)
+    : sovguard_(sovguard),
+      handlers_(std::move(handlers)),
       link_(loop, std::move(socket), ipc::largeFrame(setting.maxFileSize),
             {.onFrame = [this](ipc::Frame frame) { receive(frame.as<ipc::ToBridge>()); },
              .onClosed =
@@ -21,9 +25,22 @@ Uplink::Uplink(ipc::Loop& loop, ipc::Fd socket, const Setting& setting, Handlers
 
 void Uplink::receive(ipc::ToBridge::Reader message) {
   if (message.isFinish()) finishing_ = true;
+  if (message.isConsult()) return consult(message.getConsult());
   if (!message.isAnswer()) return handlers_.onOrder(message);
   calls_.answer(message.getAnswer());
   handlers_.onProgress();
+}
+
+void Uplink::consult(ipc::ToBridge::Question::Reader question) {
+  if (sovguard_ == nullptr) throw ipc::ProtocolError("a question came, but SovGuard is off");
+  sovguard_->ask(
+      {ipc::view(question.getContent()), ipc::view(question.getPath()), question.getRunsOnHost()},
+      [this, id = question.getId()](const sovguard::Opinion& opinion) {
+        ipc::Draft<ipc::FromBridge> message;
+        message->initOpinion().setId(id);
+        opinion.writeTo(message->getOpinion());
+        link_.send(message);
+      });
 }
 
 void Uplink::forwardCalls() {

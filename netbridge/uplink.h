@@ -4,6 +4,7 @@
 
 #include "ipc/link.h"
 #include "netbridge/call_queue.h"
+#include "netbridge/sovguard/client.h"
 
 namespace netbridge {
 
@@ -14,14 +15,16 @@ constexpr size_t kMaxBacklog = 16 << 20;
 class Uplink {
  public:
   struct Handlers {
-    /// Gets all but answers. Throws ipc::ProtocolError for what makes no sense to it.
+    /// Gets all but answers and questions. Throws ipc::ProtocolError for what makes no sense to it.
     std::function<void(ipc::ToBridge::Reader)> onOrder;
     /// A call was answered or a backlog has gone, so there may be room for more.
     ipc::Callback onProgress;
   };
 
-  /// Stops the loop when the supervisor leaves without having said `finish`.
-  Uplink(ipc::Loop& loop, ipc::Fd socket, const Setting& setting, Handlers handlers);
+  /// Stops the loop when the supervisor leaves without having said `finish`. `sovguard` is null
+  /// without a key.
+  Uplink(ipc::Loop& loop, ipc::Fd socket, const Setting& setting, sovguard::Client* sovguard,
+         Handlers handlers);
 
   CallQueue& calls() { return calls_; }
 
@@ -37,7 +40,9 @@ class Uplink {
 
  private:
   void receive(ipc::ToBridge::Reader message);
+  void consult(ipc::ToBridge::Question::Reader question);
 
+  sovguard::Client* sovguard_;
   Handlers handlers_;
   ipc::Link link_;
   CallQueue calls_;

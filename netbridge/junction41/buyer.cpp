@@ -43,13 +43,13 @@ constexpr std::string_view eventFor(ipc::Command command) {
 
 class Buyer {
  public:
-  Buyer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting, const socketio::Route& route,
-        Credential credential)
+  Buyer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting, sovguard::Client* sovguard,
+        const socketio::Route& route, Credential credential)
       : loop_(loop),
         setting_(setting),
         route_(route),
         credential_(std::move(credential)),
-        uplink_(loop, std::move(supervisor), setting,
+        uplink_(loop, std::move(supervisor), setting, sovguard,
                 {[this](auto order) { obey(order); }, [this] { advance(); }}),
         client_(loop, "/jailbox", setting.maxFileSize,
                 {.onJoined = [this] { joined(); },
@@ -278,8 +278,9 @@ socketio::Route prepareRoute(std::string_view url, const char* trustedCertificat
 }
 
 void serveRelay(const policy::Confined&, ipc::Loop& loop, ipc::Fd supervisor,
-                const Setting& setting, const socketio::Route& route, Credential credential) {
-  Buyer buyer(loop, std::move(supervisor), setting, route, std::move(credential));
+                const Setting& setting, sovguard::Client* sovguard, const socketio::Route& route,
+                Credential credential) {
+  Buyer buyer(loop, std::move(supervisor), setting, sovguard, route, std::move(credential));
   loop.run();
 }
 

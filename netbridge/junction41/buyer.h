@@ -6,7 +6,8 @@
 #include "ipc/fd.h"
 #include "ipc/loop.h"
 #include "netbridge/junction41/credential.h"
-#include "netbridge/socketio/websocket.h"
+#include "netbridge/socketio/route.h"
+#include "netbridge/sovguard/client.h"
 #include "netbridge/tool_call.h"
 #include "policy/confine/confine.h"
 
@@ -17,6 +18,7 @@ socketio::Route prepareRoute(std::string_view url, const char* trustedCertificat
 
 /// Takes the buyer's side at a Junction41 relay, until the supervisor is done.
 void serveRelay(const policy::Confined& confined, ipc::Loop& loop, ipc::Fd supervisor,
-                const Setting& setting, const socketio::Route& route, Credential credential);
+                const Setting& setting, sovguard::Client* sovguard, const socketio::Route& route,
+                Credential credential);
 
 }  // namespace netbridge::junction41

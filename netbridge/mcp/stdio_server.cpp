@@ -38,10 +38,11 @@ class NonBlocking {
 
 class StdioServer {
  public:
-  StdioServer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting, int input, int output)
+  StdioServer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting,
+              sovguard::Client* sovguard, int input, int output)
       : loop_(loop),
         setting_(setting),
-        uplink_(loop, std::move(supervisor), setting,
+        uplink_(loop, std::move(supervisor), setting, sovguard,
                 {[this](auto order) { obey(order); }, [this] { advance(); }}),
         input_(input),
         output_(output),
@@ -151,8 +152,8 @@ class StdioServer {
 }  // namespace
 
 void serveStdio(const policy::Confined&, ipc::Loop& loop, ipc::Fd supervisor,
-                const Setting& setting, int input, int output) {
-  StdioServer server(loop, std::move(supervisor), setting, input, output);
+                const Setting& setting, sovguard::Client* sovguard, int input, int output) {
+  StdioServer server(loop, std::move(supervisor), setting, sovguard, input, output);
   loop.run();
 }
 

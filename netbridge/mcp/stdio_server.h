@@ -2,6 +2,7 @@
 
 #include "ipc/fd.h"
 #include "ipc/loop.h"
+#include "netbridge/sovguard/client.h"
 #include "netbridge/tool_call.h"
 #include "policy/confine/confine.h"
 
@@ -9,6 +10,6 @@ namespace netbridge::mcp {
 
 /// Serves the client on `input` and `output`, a message a line, until the supervisor is done.
 void serveStdio(const policy::Confined& confined, ipc::Loop& loop, ipc::Fd supervisor,
-                const Setting& setting, int input, int output);
+                const Setting& setting, sovguard::Client* sovguard, int input, int output);
 
 }  // namespace netbridge::mcp

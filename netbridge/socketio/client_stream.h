@@ -1,16 +1,18 @@
 #pragma once
 
-// Slow to compile: only websocket.cpp includes it.
+// Slow to compile: no other header includes it.
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/ssl/stream.hpp>
 #include <boost/beast/core/role.hpp>
 
 #include <functional>
 #include <memory>
-#include <optional>
+#include <string>
 #include <vector>
+
+#include "ipc/loop.h"
+#include "netbridge/socketio/route.h"
 
 namespace netbridge::socketio {
 
@@ -22,24 +24,28 @@ using ErrorCode = boost::system::error_code;
 class ClientStream {
  public:
   using executor_type = asio::any_io_executor;
-  using Socket = asio::ip::tcp::socket;
+  /// `failure` is empty if the stream is open.
+  using Opened = std::function<void(const std::string& failure)>;
 
-  ClientStream(asio::io_context& context, asio::ssl::context* tlsContext) : socket(context) {
-    if (tlsContext != nullptr) tls.emplace(socket, *tlsContext);
-  }
+  ClientStream(ipc::Loop& loop, const Route& route);
+  ClientStream(const ClientStream&) = delete;
+  ~ClientStream();
 
-  executor_type get_executor() { return socket.get_executor(); }
+  /// Connects, and verifies the peer. It blocks while the name is looked up, since no thread can be
+  /// made. Like every handler here, `done` must keep the stream alive.
+  void open(const Opened& done);
+  void close();
+
+  executor_type get_executor() { return socket_.get_executor(); }
 
   void async_read_some(const auto& buffers, auto&& handler) {
     auto list = listOf<asio::mutable_buffer>(buffers);
-    Completion done = erase(std::forward<decltype(handler)>(handler));
-    tls ? tls->async_read_some(list, done) : socket.async_read_some(list, done);
+    read(list, erase(std::forward<decltype(handler)>(handler)));
   }
 
   void async_write_some(const auto& buffers, auto&& handler) {
     auto list = listOf<asio::const_buffer>(buffers);
-    Completion done = erase(std::forward<decltype(handler)>(handler));
-    tls ? tls->async_write_some(list, done) : socket.async_write_some(list, done);
+    write(list, erase(std::forward<decltype(handler)>(handler)));
   }
 
   /// Beast calls this after the closing handshake. Nothing is left to send by then.
@@ -48,16 +54,15 @@ class ClientStream {
                [done = std::forward<decltype(handler)>(handler)]() mutable { done(ErrorCode()); });
   }
 
-  friend void beast_close_socket(ClientStream& stream) {
-    ErrorCode ignored;
-    stream.socket.close(ignored);
-  }
-
-  Socket socket;
-  std::optional<asio::ssl::stream<Socket&>> tls;
+  friend void beast_close_socket(ClientStream& stream) { stream.close(); }
 
  private:
   using Completion = std::function<void(ErrorCode, size_t)>;
+  struct Tls;
+
+  void connected(ErrorCode error, const Opened& done);
+  void read(const std::vector<asio::mutable_buffer>& buffers, Completion done);
+  void write(const std::vector<asio::const_buffer>& buffers, Completion done);
 
   template <typename Buffer>
   static std::vector<Buffer> listOf(const auto& buffers) {
@@ -72,6 +77,11 @@ class ClientStream {
       (*shared)(error, size);
     };
   }
+
+  Endpoint endpoint_;
+  asio::ip::tcp::socket socket_;
+  std::unique_ptr<Tls> tls_;
+  ipc::Timer addressTimer_;
 };
 
 }  // namespace netbridge::socketio

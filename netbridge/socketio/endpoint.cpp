@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 
 #include "policy/text.h"
@@ -19,13 +20,12 @@ struct Scheme {
 };
 
 constexpr Scheme kSchemes[] = {
-    {"https://", true}, {"wss://", true}, {"http://", false}, {"ws://", false}};
+    {"https://", true}, {"http://", false}, {"wss://", true}, {"ws://", false}};
+constexpr auto kHttpSchemes = std::span(kSchemes).first<2>();
 
 // The URL itself is not quoted, because a secret may have been pasted into it.
 void require(bool holds, std::string_view complaint) {
-  if (holds) return;
-  throw std::invalid_argument(
-      fmt::format("the relay's URL {}; give one such as https://relay.example.org", complaint));
+  if (!holds) throw std::invalid_argument(std::string(complaint));
 }
 
 bool isPort(std::string_view text) {
@@ -50,15 +50,15 @@ void splitAuthority(Endpoint& endpoint) {
   endpoint.host = host;
 }
 
-}  // namespace
-
-Endpoint Endpoint::parse(std::string_view url, std::string_view mount) {
+Endpoint split(std::string_view url, std::span<const Scheme> schemes, std::string_view mount) {
   url = policy::trim(url);
-  const auto* scheme = std::ranges::find_if(kSchemes, [&](const Scheme& row) {
+  const auto scheme = std::ranges::find_if(schemes, [&](const Scheme& row) {
     return url.size() >= row.prefix.size() &&
            strncasecmp(url.data(), row.prefix.data(), row.prefix.size()) == 0;
   });
-  require(scheme != std::end(kSchemes), "must start with https://, http://, wss:// or ws://");
+  require(scheme != schemes.end(), schemes.size() == kHttpSchemes.size()
+                                       ? "must start with https:// or http://"
+                                       : "must start with https://, http://, wss:// or ws://");
   url.remove_prefix(scheme->prefix.size());
   require(std::ranges::all_of(url, [](char byte) { return byte > ' ' && byte <= '~'; }),
           "must be ASCII, without spaces");
@@ -72,8 +72,29 @@ Endpoint Endpoint::parse(std::string_view url, std::string_view mount) {
   std::string_view path = url.substr(endpoint.authority.size());
   while (path.ends_with('/')) path.remove_suffix(1);
   if (path.ends_with(mount)) path.remove_suffix(mount.size());
-  endpoint.target = fmt::format("{}{}/?EIO=4&transport=websocket", path, mount);
+  endpoint.target = fmt::format("{}{}", path, mount);
   return endpoint;
+}
+
+}  // namespace
+
+Endpoint Endpoint::parse(std::string_view url, std::string_view mount) {
+  try {
+    Endpoint endpoint = split(url, kSchemes, mount);
+    endpoint.target += "/?EIO=4&transport=websocket";
+    return endpoint;
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument(fmt::format(
+        "the relay's URL {}; give one such as https://relay.example.org", fault.what()));
+  }
+}
+
+Endpoint Endpoint::parseHttp(std::string_view url, std::string_view path, std::string_view owner) {
+  try {
+    return split(url, kHttpSchemes, path);
+  } catch (const std::invalid_argument& fault) {
+    throw std::invalid_argument(fmt::format("{}'s URL {}", owner, fault.what()));
+  }
 }
 
 }  // namespace netbridge::socketio

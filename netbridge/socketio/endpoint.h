@@ -5,7 +5,7 @@
 
 namespace netbridge::socketio {
 
-/// Where a Socket.IO server takes WebSocket connections.
+/// Where a server takes requests.
 struct Endpoint {
   bool secure = false;
   /// A name or an address, without brackets.
@@ -16,9 +16,13 @@ struct Endpoint {
   /// Path and query of the HTTP request.
   std::string target;
 
-  /// `url` is http, https, ws or wss. `mount`, the server's own path, is added to the URL's path
-  /// unless that ends with it. Throws std::invalid_argument, which says what is wrong.
+  /// Of the relay's WebSocket. `url` is http, https, ws or wss. `mount`, the server's own path, is
+  /// added to the URL's path unless that ends with it. Throws std::invalid_argument, which says
+  /// what is wrong.
   static Endpoint parse(std::string_view url, std::string_view mount);
+
+  /// The same for a plain request to `path`, so `url` is http or https. `owner` starts an error.
+  static Endpoint parseHttp(std::string_view url, std::string_view path, std::string_view owner);
 };
 
 }  // namespace netbridge::socketio

@@ -8,23 +8,9 @@
 #include <string_view>
 
 #include "ipc/loop.h"
-#include "netbridge/socketio/endpoint.h"
-
-namespace boost::asio::ssl {
-class context;
-}
+#include "netbridge/socketio/route.h"
 
 namespace netbridge::socketio {
-
-/// An endpoint, and what reaching it needs from files that confinement will put out of reach.
-struct Route {
-  Endpoint endpoint;
-  /// Null unless the endpoint is secure.
-  std::shared_ptr<boost::asio::ssl::context> tls;
-
-  /// Throws if the endpoint is secure and `trustedCertificates` has none.
-  static Route prepare(Endpoint endpoint, const char* trustedCertificates);
-};
 
 /// One connection. Its owner keeps the time, and ends it by destroying it, also from a handler.
 class WebSocket {

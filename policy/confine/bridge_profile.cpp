@@ -15,8 +15,8 @@ constexpr Grant refuseFamily(uint64_t mask, uint64_t value) {
 static_assert(AF_INET == 0b0010 && AF_INET6 == 0b1010 && AF_MAX <= 0b1000000);
 
 constexpr Grant kMakeIpSockets[] = {
-    {"socket", "reach the relay and the name servers", intArgument(0, AF_INET)},
-    {"socket", "reach the relay and the name servers", intArgument(0, AF_INET6)},
+    {"socket", "reach the relay, SovGuard and the name servers", intArgument(0, AF_INET)},
+    {"socket", "reach the relay, SovGuard and the name servers", intArgument(0, AF_INET6)},
     // Every other family differs from both of those in one of these bits.
     refuseFamily(0b000001, 0b000001),
     refuseFamily(0b000010, 0),
@@ -26,7 +26,7 @@ constexpr Grant kMakeIpSockets[] = {
 };
 
 constexpr Grant kUseSockets[] = {
-    {"connect", "reach the relay and the name servers"},
+    {"connect", "reach the relay, SovGuard and the name servers"},
     {"getsockopt", "learn whether a connection was made", intArgument(2, SO_ERROR)},
     {"setsockopt", "send small messages at once; hear of a name server's errors"},
     {"getsockname", "order a name's addresses"},

@@ -45,6 +45,11 @@ void showBanner(Audience& audience, const Settings& settings, const Project& pro
   if (!rules.allow.empty()) audience.field("Allow", listed(rules.allow));
   audience.field("Limits", describeLimits(settings));
   audience.field("Walls", listed(walls));
+  if (settings.usesSovguard()) {
+    audience.field("SovGuard",
+                   fmt::format("what is read or written leaves this machine, for {}{}",
+                               settings.sovguardUrl, settings.strict ? " (strict)" : ""));
+  }
   if (settings.transport == Transport::Relay) {
     audience.field("Relay", settings.relay);
   } else {

@@ -44,12 +44,17 @@ Child launchBridge(const Project& project, const Settings& settings, std::vector
   if (settings.transport == Transport::Stdio) {
     setup.initStdio().setRoot(bytes(project.root.native()));
   } else {
-    launch.sandbox.shareNetwork();
     auto relay = setup.initRelay();
     relay.setUrl(bytes(settings.relay));
     relay.setUid(bytes(settings.uid));
     relay.setReconnectToken(bytes(settings.reconnectToken));
   }
+  if (settings.usesSovguard()) {
+    auto sovguard = setup.initSovguard();
+    sovguard.setUrl(bytes(settings.sovguardUrl));
+    sovguard.setKey(bytes(settings.sovguardKey));
+  }
+  if (setup.isRelay() || settings.usesSovguard()) launch.sandbox.shareNetwork();
   Child bridge(std::move(launch));
   bridge.sendSetup(message);
   return bridge;

@@ -26,7 +26,7 @@ void requireHarmless(const Call& call) {
   if (call.proposal().hasSecret()) {
     throw policy::Refused(policy::withheld(change.path, ipc::copy(call.proposal().getSecret())));
   }
-  if (change.score < policy::kHighRisk) return;
+  if (change.score < policy::kHighRisk && !call.vetoed) return;
   throw policy::Refused(
       policy::Reason::Dangerous,
       fmt::format(
@@ -46,7 +46,7 @@ bool Approvals::clear(Call& call) const {
 }
 
 bool Approvals::inApprovedFolder(const Call& call) const {
-  if (approvedFolders_.empty() || needsOwnApproval(call)) return false;
+  if (approvedFolders_.empty() || needsOwnApproval(call) || call.vetoed) return false;
   const policy::RelativePath folder = folderOf(call);
   return std::ranges::any_of(approvedFolders_, [&](const auto& it) { return it.contains(folder); });
 }

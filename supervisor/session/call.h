@@ -40,7 +40,7 @@ void writeRefusal(const policy::Refusal& refusal, ipc::Result::Builder result);
 
 /// One request of the agent's, from its arrival to its outcome.
 struct Call {
-  enum class Stage { Queued, Working, Asking, Cleared, Committing };
+  enum class Stage { Queued, Working, Consulting, Asking, Cleared, Committing };
 
   /// A call of the bridge's that is owed an answer. A change that is repeated has several, and one
   /// that has outlasted the agent's patience may have none.
@@ -84,6 +84,8 @@ struct Call {
   std::vector<policy::RelativePath> paths;
   std::vector<policy::RelativePath> resolved;
   std::optional<ipc::Frame> prepared;
+  /// What the worker has read, until it is released.
+  std::optional<ipc::Frame> found;
 
   /// Of a change that may come again: a hash of what it asks for, and each `delivery` of it.
   std::string fingerprint;
@@ -91,6 +93,8 @@ struct Call {
 
   Stage stage = Stage::Queued;
   bool cancelled = false;
+  /// SovGuard has blocked it, whatever its score.
+  bool vetoed = false;
   /// It has had to wait for the buyer, or behind a change that does.
   bool held = false;
   /// The agent was told to ask again for the outcome.

@@ -205,8 +205,8 @@ Dispatcher::Handle Dispatcher::nextToStart() {
 }
 
 void Dispatcher::advance() {
-  while (!parts_.worker.busy() && !parts_.ledger.congested() && state_ != State::Disconnected &&
-         !policy::isFinal(state_)) {
+  while (!parts_.worker.busy() && !parts_.secondOpinion.waiting() && !parts_.ledger.congested() &&
+         state_ != State::Disconnected && !policy::isFinal(state_)) {
     const auto call = nextToStart();
     if (call == calls_.end()) break;
     attempt(call, [&] { start(call); });
@@ -242,6 +242,7 @@ void Dispatcher::start(Handle call) {
   const Ledger& ledger = parts_.ledger;
   enforce(call->isChange() ? checkWriteBudget(ledger.limits(), ledger.counts(), call->summary.size)
                            : checkReadBudget(ledger.limits(), ledger.counts()));
+  requireUnblocked(*call);
   if (call->stage == Stage::Cleared) return commit(call);
   ipc::Draft<ipc::ToWorker> request;
   request->setAction(call->action);
@@ -254,12 +255,35 @@ void Dispatcher::start(Handle call) {
     if (policy::isFinal(state_)) return;
     attempt(call, [&] {
       requireWanted(*call, state_);
-      const auto message = reply.as<ipc::FromWorker>();
-      message.isPrepared() ? takePrepared(call, std::move(reply))
-                           : conclude(call, message.getResult());
+      reply.as<ipc::FromWorker>().isPrepared() ? takePrepared(call, std::move(reply))
+                                               : takeResult(call, std::move(reply));
     });
     advance();
   });
+}
+
+// These would show what the file holds, or give it a name that is not blocked.
+void Dispatcher::requireUnblocked(const Call& call) const {
+  const ipc::Action::Reader action = call.action;
+  if (!action.isRead() && !action.isPreview() && !action.isEdit() && !action.isMove()) return;
+  const RelativePath& source = call.resolved.empty() ? call.paths.front() : call.resolved.front();
+  parts_.secondOpinion.requireUnblocked(source.text());
+}
+
+void Dispatcher::takeResult(Handle call, ipc::Frame reply) {
+  const auto result = call->found.emplace(std::move(reply)).as<ipc::FromWorker>().getResult();
+  if (parts_.secondOpinion.mayReveal(result)) {
+    ipc::Draft<ipc::Result> redacted;
+    parts_.secondOpinion.redact(result, *redacted);
+    return conclude(call, *redacted);
+  }
+  if (!result.isContent() && !result.isChanged()) return conclude(call, result);
+  const std::string_view path = ipc::view(result.getPath());
+  call->summary.path = policy::clipUtf8(path, RelativePath::kMaxLength);
+  parts_.secondOpinion.requireUnblocked(call->summary.path);
+  if (!result.isContent()) return conclude(call, result);
+  consult(call, {ipc::view(result.getContent().getBytes()), path, result.getConfidential()},
+          [this, call, result] { conclude(call, result); });
 }
 
 void Dispatcher::takePrepared(Handle call, ipc::Frame reply) {
@@ -271,11 +295,39 @@ void Dispatcher::takePrepared(Handle call, ipc::Frame reply) {
     call->stage = Stage::Queued;
     return;
   }
+  // All that would refuse it anyway comes first, so that such a change is sent nowhere.
+  requireUnblocked(*call);
   enforce(parts_.memory.checkFresh(*call));
-  if (parts_.approvals.clear(*call)) return;
-  call->held = false;  // It has grown, so it is measured again.
-  hold(*call);
-  parts_.approvals.ask(*call);
+  enforce(checkWriteBudget(parts_.ledger.limits(), parts_.ledger.counts(), call->summary.size));
+  clearOrHold(*call);
+  call->summary.approved = false;  // Not before SovGuard has had its say.
+  consult(call,
+          {ipc::view(call->change().getAfter().getBytes()), call->summary.path,
+           call->proposal().getConfidential(), !call->summary.hostFiles.empty()},
+          [this, call] {
+            if (!clearOrHold(*call)) parts_.approvals.ask(*call);
+          });
+}
+
+bool Dispatcher::clearOrHold(Call& call) const {
+  if (parts_.approvals.clear(call)) return true;
+  call.held = false;  // It has grown, so it is measured again.
+  hold(call);
+  return false;
+}
+
+void Dispatcher::consult(Handle call, const SecondOpinion::Subject& subject,
+                         const ipc::Callback& next) {
+  if (!parts_.secondOpinion.concerns(*call, subject)) return next();
+  call->stage = Stage::Consulting;
+  parts_.secondOpinion.ask(subject, [this, call, next](const SecondOpinion::Opinion& opinion) {
+    attempt(call, [&] {
+      parts_.secondOpinion.weigh(*call, opinion);
+      requireWanted(*call, state_);
+      next();
+    });
+    advance();
+  });
 }
 
 void Dispatcher::commit(Handle call) {
@@ -314,6 +366,7 @@ void Dispatcher::conclude(Handle call, ipc::Result::Reader result) {
   if (!result.isRefusal() && result.which() != expectedResult(*call)) {
     throw ipc::ProtocolError("its result does not fit the request");
   }
+  if (call->stage == Stage::Consulting) parts_.secondOpinion.withdraw();
   parts_.ledger.conclude(*call, result);
   parts_.memory.learn(*call, result);
   const bool rejected = call->summary.blockReason == name(Reason::Rejected);

@@ -8,12 +8,14 @@
 #include "supervisor/session/call.h"
 #include "supervisor/session/ledger.h"
 #include "supervisor/session/memory.h"
+#include "supervisor/session/second_opinion.h"
 #include "supervisor/session/worker_link.h"
 
 namespace supervisor {
 
 /// Takes each call through the checks and to the worker, in the order of arrival. A change that
-/// waits for the buyer holds up only later changes to the same paths.
+/// waits for the buyer holds up only later changes to the same paths. One that waits for SovGuard
+/// holds up all.
 class Dispatcher {
  public:
   struct Parts {
@@ -22,6 +24,7 @@ class Dispatcher {
     Ledger& ledger;
     Approvals& approvals;
     Memory& memory;
+    SecondOpinion& secondOpinion;
     /// Runs whenever calls have moved on.
     ipc::Callback onProgress;
   };
@@ -68,7 +71,14 @@ class Dispatcher {
   Handle nextToStart();
 
   void start(Handle call);
+  void requireUnblocked(const Call& call) const;
+  void takeResult(Handle call, ipc::Frame reply);
   void takePrepared(Handle call, ipc::Frame reply);
+  bool clearOrHold(Call& call) const;
+
+  /// Runs `next` once SovGuard has let the call pass, or at once if it is not to be asked.
+  void consult(Handle call, const SecondOpinion::Subject& subject, const ipc::Callback& next);
+
   void commit(Handle call);
   void conclude(Handle call, ipc::Result::Reader result);
   void refuse(Handle call, const policy::Refusal& refusal);

@@ -31,6 +31,7 @@ void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
   ipc::fill(start.initExclude(count(rules.exclude)), rules.exclude);
   ipc::fill(start.initAllow(count(rules.allow)), rules.allow);
   ipc::fill(start.initWalls(count(walls)), walls);
+  if (settings.usesSovguard()) start.setSovguard(bytes(settings.sovguardUrl));
   writeLimits(settings.limits, start.initLimits());
   audit.append(entry);
 }

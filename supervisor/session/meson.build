@@ -11,6 +11,7 @@ supervisor_sources += files(
   'memory.cpp',
   'permits.cpp',
   'prompt.cpp',
+  'second_opinion.cpp',
   'serve.cpp',
   'session.cpp',
   'signals.cpp',

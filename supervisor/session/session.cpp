@@ -51,9 +51,11 @@ Session::Session(const policy::Confined& confined, Stage stage)
       ledger_(audit_, bridge_, audience_, stage_.settings.limits),
       approvals_(stage_.settings.access.writable && stage_.settings.supervised, audience_,
                  stage_.notifier),
+      secondOpinion_(stage_.loop, bridge_, audience_, stage_.settings),
       dispatcher_(stage_.settings.access,
                   isRelay() ? policy::HostPaths{} : stage_.project.spellings,
-                  {stage_.loop, worker_, ledger_, approvals_, memory_, [this] { onProgress(); }}),
+                  {stage_.loop, worker_, ledger_, approvals_, memory_, secondOpinion_,
+                   [this] { onProgress(); }}),
       lifecycle_(
           [this](State from, State to, std::string_view reason) { onMove(from, to, reason); }),
       timeLimit_(stage_.loop, audience_, [this] { lifecycle_.abort("time limit reached"); }),
@@ -226,6 +228,8 @@ void Session::onBridge(ipc::Frame frame) {
       return dispatcher_.submit(std::move(frame));
     case ipc::FromBridge::CANCEL:
       return dispatcher_.cancel(message.getCancel());
+    case ipc::FromBridge::OPINION:
+      return secondOpinion_.hear(message.getOpinion());
     case ipc::FromBridge::NOTICE:
       return audience_.event(bounded(message.getNotice()));
     case ipc::FromBridge::FAILED:

@@ -73,6 +73,7 @@ class Session {
   Ledger ledger_;
   Approvals approvals_;
   Memory memory_;
+  SecondOpinion secondOpinion_;
   Dispatcher dispatcher_;
   Lifecycle lifecycle_;
   TimeLimit timeLimit_;

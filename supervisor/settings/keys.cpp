@@ -52,14 +52,28 @@ Values exclusions(const Values& values) {
   return globs(values);
 }
 
-std::string reconnectToken(std::string_view text) {
+bool isToken(std::string_view text) {
   constexpr size_t kMaxSize = 4096;
+  return text.size() <= kMaxSize &&
+         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+}
+
+std::string reconnectToken(std::string_view text) {
   const std::string_view token = policy::trim(text);
-  if (token.size() > kMaxSize ||
-      !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+  if (!isToken(token)) {
     throw std::invalid_argument("that is neither a folder nor a reconnect token; copy it again");
   }
   return std::string(token);
+}
+
+// An empty one, as from an unset shell variable, must not pass for protection.
+std::string apiKey(std::string_view text) {
+  const std::string_view key = policy::trim(text);
+  if (key.empty()) throw std::invalid_argument("the key is empty");
+  if (!isToken(key)) {
+    throw std::invalid_argument("a key is one word of ASCII, on one line; copy it again");
+  }
+  return std::string(key);
 }
 
 // Within one source, keys apply in this order.
@@ -128,6 +142,19 @@ constexpr Key kKeys[] = {
     {{"max-file-size", "SIZE", "Limit each file to, say, 512K"},
      Key::Single,
      [](Settings& s, const Values& v) { s.limits.fileSize = policy::parseSize(v.back()); }},
+    {{"sovguard-key", "KEY", "Send what is read and written to SovGuard, to be scanned"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.sovguardKey = apiKey(v.back()); },
+     Key::NotInConfig,
+     "SOVGUARD_API_KEY"},
+    {{"sovguard-url", "URL", "SovGuard's address"},
+     Key::Single,
+     [](Settings& s, const Values& v) { s.sovguardUrl = policy::trim(v.back()); },
+     0,
+     "SOVGUARD_API_URL"},
+    {{"strict", "", "Refuse what SovGuard should scan but cannot"},
+     Key::Switch,
+     [](Settings& s, const Values& v) { s.strict = on(v); }},
     {{"yes", "", "Start without asking"},
      Key::Switch,
      [](Settings& s, const Values& v) { s.yes = on(v); }},

@@ -43,6 +43,12 @@ void refuseContradictions(const Arguments& arguments) {
   if (arguments.has("dir") && !arguments.operands.empty()) {
     throw UsageError("give the folder once, with or without --dir");
   }
+  // Several folders print a configuration, which would have to show the key or to drop it.
+  if (arguments.has("sovguard-key") && arguments.operands.size() > 1) {
+    throw UsageError(
+        "with several folders, leave out --sovguard-key, and set SOVGUARD_API_KEY in the "
+        "environment of each server");
+  }
 }
 
 void settle(Settings& settings) {

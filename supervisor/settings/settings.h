@@ -28,7 +28,12 @@ struct Settings {
   std::string reconnectToken;
   /// The files in which the pre-scan found a secret.
   std::vector<std::string> withheld;
+  std::string sovguardUrl = "https://api.sovguard.io";
+  std::string sovguardKey;
+  /// Refuse, where a protection that was asked for is not to be had.
+  bool strict = false;
 
+  bool usesSovguard() const { return !sovguardKey.empty(); }
   std::string_view mode() const { return supervised ? "supervised" : "standard"; }
   std::string_view transportName() const { return transport == Transport::Stdio ? "mcp" : "relay"; }
 };

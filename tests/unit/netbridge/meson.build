@@ -7,6 +7,7 @@ unit_suites += {
       'mcp_tools_test.cpp',
       'message_test.cpp',
       'socketio_test.cpp',
+      'sovguard_test.cpp',
       'tool_call_test.cpp',
     ),
     'dependencies': netbridge,
