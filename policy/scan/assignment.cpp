@@ -110,7 +110,8 @@ Kind kindOf(std::string_view name) {
 }
 
 bool skip(std::string_view& rest, std::string_view prefix) {
-  if (!rest.starts_with(prefix)) return false;
+  // The first byte nearly always decides, and saves a call.
+  if (!rest.starts_with(prefix.front()) || !rest.starts_with(prefix)) return false;
   rest.remove_prefix(prefix.size());
   return true;
 }
@@ -226,8 +227,9 @@ bool looksRandom(std::string_view value, Kind kind) {
   // A shorter run of hex digits is nearly always an abbreviated hash.
   const size_t shortestKey = kHex.span(value) == value.size() ? kShortestHexKey : kShortestKey;
   if (value.size() < (password ? kShortestPassword : shortestKey)) return false;
-  const bool mixed =
-      kDigit.anyIn(value) ? kLetter.anyIn(value) : kLower.anyIn(value) && kUpper.anyIn(value);
+  // A time such as 2024-01-31T12:00:00Z has two letters.
+  if (std::ranges::count_if(value, std::cref(kLetter)) <= 2) return false;
+  const bool mixed = kDigit.anyIn(value) || (kLower.anyIn(value) && kUpper.anyIn(value));
   return mixed && entropyOf(withoutWords(coreOf(value))) > (password ? 26 : 40) &&
          !isReference(value) && !isTemplate(value) && !isPlaceholder(value);
 }

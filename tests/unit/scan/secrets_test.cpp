@@ -138,15 +138,26 @@ TEST_F(Secrets, FindsAssignmentsInCommonLanguages) {
 }
 
 TEST_F(Secrets, LeavesOrdinaryCodeAlone) {
-  expectClean(
-      {"['X-Api-Key', '{a32}']", R"("key": "ctrl+alt+pagedown")", R"(password = os.environ["PW"])",
-       R"("integrity": "sha512-{b86}==")", R"("js-tokens": "^4.0.0-beta.12")",
-       "golang.org/x/oauth2 v0.1.0 h1:{b43}=", "checksum = \"{h64}\"", "\"key\": \"{h32}\"",
-       "public_key = '{b44}'", "token_id = '{a32}'", "\"NextToken\": \"{a60}\"",
-       "password_hash = '{h64}'", "private_key: ed25519.Ed25519PrivateKey",
-       "token = getAccessTokenForUser2(name)", "password: 'Enter your password 2 times'",
-       "secret: ${{ secrets.DEPLOY_KEY_2 }}", "token_url = 'https://a.io/{a20}'",
-       "TOKEN_KEY = 'com.shop.auth.v2.refreshToken'", "![](https://a.io/b.svg?token={a32})"});
+  expectClean({"PasswordLastUsed: 2016-09-08T21:47:36Z",
+               "['X-Api-Key', '{a32}']",
+               R"("key": "ctrl+alt+pagedown")",
+               R"(password = os.environ["PW"])",
+               R"("integrity": "sha512-{b86}==")",
+               R"("js-tokens": "^4.0.0-beta.12")",
+               "golang.org/x/oauth2 v0.1.0 h1:{b43}=",
+               "checksum = \"{h64}\"",
+               "\"key\": \"{h32}\"",
+               "public_key = '{b44}'",
+               "token_id = '{a32}'",
+               "\"NextToken\": \"{a60}\"",
+               "password_hash = '{h64}'",
+               "private_key: ed25519.Ed25519PrivateKey",
+               "token = getAccessTokenForUser2(name)",
+               "password: 'Enter your password 2 times'",
+               "secret: ${{ secrets.DEPLOY_KEY_2 }}",
+               "token_url = 'https://a.io/{a20}'",
+               "TOKEN_KEY = 'com.shop.auth.v2.refreshToken'",
+               "![](https://a.io/b.svg?token={a32})"});
 }
 
 TEST_F(Secrets, KnowsPlaceholders) {
