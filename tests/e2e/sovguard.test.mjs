@@ -7,6 +7,7 @@ import { Buyer } from './support/buyer.mjs';
 import { link } from './support/files.mjs';
 import { assertFields, onlySession, verifiedSession } from './support/log.mjs';
 import { serveMcp, WRITE } from './support/mcp.mjs';
+import { helpersOf } from './support/proc.mjs';
 import { certificate, serveRelay } from './support/relay.mjs';
 import { scratch } from './support/scratch.mjs';
 import { SovGuard } from './support/sovguard.mjs';
@@ -112,6 +113,10 @@ test('a blocked file is out of reach on every route', async (t) => {
       assert.doesNotMatch(missed, /plain line/);
     }
   }
+  const batch = await agent.ok('read_multiple_files', { paths: ['a', 'd/bad'] });
+  assert.match(batch, /plain[^]*blocked/);
+  assert.doesNotMatch(batch, /EVIL/);
+  await agent.refused('read_media_file', { path: 'd/bad' }, /blocked/);
   await agent.refused('move_file', { source: 'd', destination: 'e' }, /blocked d\/bad/);
   await agent.ok('move_file', { source: 'b', destination: 'd/b' });
 });
@@ -168,6 +173,38 @@ test('silence and an outage open the breaker', async (t) => {
   await agent.refused('read_file', { path: 'a' }, /cannot be reached/);
   await agent.refused('read_file', { path: 'a' }, /cannot be reached/);
   await agent.refused('read_file', { path: 'a' }, /failed 3 times/);
+});
+
+test('the supervisor does not wait for a bridge that hangs', async (t) => {
+  const { guard, agent, jailbox, finish } = await guarded(t, STRICT);
+  const release = guard.stall();
+  const refused = agent.refused('read_file', { path: 'a' }, /no answer came in time/);
+  await guard.heard(1);
+  const { pid } = helpersOf(jailbox)['jailbox-netbridge'];
+  process.kill(pid, 'SIGSTOP');
+  await jailbox.waitFor(/no answer came in time/);
+  process.kill(pid, 'SIGCONT');
+  await refused;
+  release();
+  await agent.read('a');
+  await finish();
+});
+
+test('SovGuard is told which files run on the host', async (t) => {
+  const { guard, agent } = await guarded(t);
+  const path = '.github/workflows/ci.yml';
+  await agent.write(path, 'on: push\n');
+  assert.deepEqual(guard.asked[0].context, { path, executes_on_host: true });
+});
+
+test('the hundred and first request of a minute is not sent', async (t) => {
+  const { box, guard, agent } = await guarded(t, STRICT);
+  for (let i = 0; i < 100; i++) {
+    box.plant({ a: `${i}` });
+    await agent.read('a');
+  }
+  await agent.refused('read_file', { path: 'b' }, /100 requests a minute/);
+  assert.equal(guard.asked.length, 100);
 });
 
 test('a bad key is reported once, and nothing more is sent', async (t) => {
