@@ -26,6 +26,10 @@ constexpr std::string_view kPublishedSamples[] = {
     "h]6EszR}vJ*m",   // AWS IAM
     "DXjSUawnel2f",   // AWS KMS
     "13ka4h7u28d9",   // AWS Cognito
+    "VERYLONGSECR",   // AWS SSO
+    "aoal-YigITUD",   // AWS SSO
+    "aorvJYubGpU6",   // AWS SSO
+    "uyf/lNrH9ck8",   // Twilio
     "Eby8vdM02xNO",   // Azure's storage emulator
     "SflKxwRJSMeK",   // jwt.io
     "dqTcvCH1vGWJ",   // Telegram

@@ -38,7 +38,9 @@ bool isInsideWord(std::string_view text, Span cue) {
 // The prefix is strong evidence, so only what is plainly made by hand is let through.
 bool looksIssued(std::string_view body) {
   const bool readsAsWords = body.size() >= 20 && wordinessOf(body) > 0.65;
-  return !readsAsWords && entropyOf(body) > kLeastBits && !isPlaceholder(body);
+  // A short value could not spare the word that it may hold by chance.
+  const double bits = body.size() >= 30 ? entropyOf(withoutWords(body)) : entropyOf(body);
+  return !readsAsWords && bits > kLeastBits && !isPlaceholder(body);
 }
 
 }  // namespace

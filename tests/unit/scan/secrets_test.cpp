@@ -164,6 +164,7 @@ TEST_F(Secrets, KnowsPlaceholders) {
   expectClean({"AKIAIOSFODNN7EXAMPLE", "secret = wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
                "ghp_" + std::string(36, 'x'), "api_key = 'your_key_here_1234567890'",
                "api_key = '${SERVICE_V2_KEY_B64}'", "api_key = '<{a20}>'",
+               "ghs_"s + "InstallationToken0123456789000000000",
                "ghp_"s + "abcdefghijklmnopqrstuvwxyz0123456789"});
 }
 
