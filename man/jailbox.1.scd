@@ -176,6 +176,17 @@ A limit of 0 means none. The buyer is warned at 80% of each.
 	Go on with the relay session that a crash cut off; see *AFTER A CRASH*. With
 	_TOKEN_, the relay is shown that reconnect token, and no UID is needed.
 
+*--sovguard-key* _KEY_
+	Ask SovGuard, a remote scanner, for a second opinion on what is read and
+	written. That content leaves the machine. Prefer *SOVGUARD_API_KEY*, which
+	*ps*(1) does not show. See *SOVGUARD*.
+
+*--sovguard-url* _URL_
+	SovGuard's address. The default is https://api.sovguard.io.
+
+*--strict*
+	Refuse a read or a change that SovGuard should scan but cannot.
+
 *--dir* _DIR_
 	Another way to name the project.
 
@@ -211,6 +222,22 @@ The keys are named after the flags: *write*, *readonly*, *standard*,
 *allow* are lists; and there are *max_reads*, *max_writes*, *max_duration*,
 *max_file_size*, *relay* and, in a workspace, *dir*. An empty *scope* allows
 nothing.
+
+# SOVGUARD
+
+With a key, the bytes that a read would release or a change would write are sent
+to SovGuard, with their path. Its verdict can only tighten the local one. A
+blocked file cannot be read, searched, edited or moved until jailbox exits. A
+blocked change is refused in standard mode, and needs an approval of its own in
+supervised mode. A warning is shown.
+
+Content that holds a secret, or that *--allow* names, is never sent; *--strict*
+refuses such a change. Listings, searches and previews are not scanned.
+
+SovGuard takes about 96 KiB a file and 100 requests a minute, and has 5 seconds
+to answer. Three failures in a minute stop the requests for 30 seconds, and a
+refused key stops them for good. Without an answer, the local verdict stands and
+the log says why; under *--strict*, the call is refused.
 
 # AFTER A CRASH
 
@@ -279,6 +306,10 @@ nor are _example.env_, _sample.env_ and _template.env_.
 
 *NOTIFY_SOCKET*
 	Where a relay session reports its state; see *sd_notify*(3).
+
+*SOVGUARD_API_KEY*, *SOVGUARD_API_URL*
+	Stand in for *--sovguard-key* and *--sovguard-url*. In config.toml, the
+	address is *sovguard_url*; the key has no place there.
 
 *NO_COLOR*
 	Turns colour off.

@@ -44,6 +44,7 @@ class RelativePath {
   /// Whether `other` is this path or lies below it.
   bool contains(const RelativePath& other) const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it misreads the comparison's own 0.
   auto operator<=>(const RelativePath&) const = default;
 
  private:

@@ -111,7 +111,8 @@ void Memory::keepOutcome(const Call& call, ipc::Result::Reader result) {
 }
 
 void Memory::noteDelivered(const std::string& delivery, Outcome outcome) {
-  if (!delivered_.try_emplace(delivery, std::move(outcome)).second) return;
+  if (delivered_.contains(delivery)) return;
+  delivered_[delivery] = std::move(outcome);
   deliveryOrder_.push_back(delivery);
   if (deliveryOrder_.size() <= kMaxDelivered) return;
   delivered_.erase(deliveryOrder_.front());
