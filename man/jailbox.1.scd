@@ -225,14 +225,14 @@ nothing.
 
 # SOVGUARD
 
-With a key, the bytes that a read would release or a change would write are sent
-to SovGuard, with their path. Its verdict can only tighten the local one. A
+With a key, the bytes that a read, search or preview would release, or that a
+change would write, are sent to SovGuard, with their path. Its verdict can only tighten the local one. A
 blocked file cannot be read, searched, edited or moved until jailbox exits. A
 blocked change is refused in standard mode, and needs an approval of its own in
 supervised mode. A warning is shown.
 
 Content that holds a secret, or that *--allow* names, is never sent; *--strict*
-refuses such a change. Listings, searches and previews are not scanned.
+refuses such a change. Listings are not scanned.
 
 SovGuard takes about 96 KiB a file and 100 requests a minute, and has 5 seconds
 to answer. Three failures in a minute stop the requests for 30 seconds, and a

@@ -272,18 +272,22 @@ void Dispatcher::requireUnblocked(const Call& call) const {
 
 void Dispatcher::takeResult(Handle call, ipc::Frame reply) {
   const auto result = call->found.emplace(std::move(reply)).as<ipc::FromWorker>().getResult();
-  if (parts_.secondOpinion.mayReveal(result)) {
+  SecondOpinion& second = parts_.secondOpinion;
+  const ipc::Callback release = [this, call, result, &second] {
+    if (!second.mayReveal(result)) return conclude(call, result);
     ipc::Draft<ipc::Result> redacted;
-    parts_.secondOpinion.redact(result, *redacted);
-    return conclude(call, *redacted);
-  }
-  if (!result.isContent() && !result.isChanged()) return conclude(call, result);
+    second.redact(result, *redacted);
+    conclude(call, *redacted);
+  };
+  if (!result.isContent() && !result.isChanged() && !result.isMatches()) return release();
   const std::string_view path = ipc::view(result.getPath());
   call->summary.path = policy::clipUtf8(path, RelativePath::kMaxLength);
-  parts_.secondOpinion.requireUnblocked(call->summary.path);
-  if (!result.isContent()) return conclude(call, result);
-  consult(call, {ipc::view(result.getContent().getBytes()), path, result.getConfidential()},
-          [this, call, result] { conclude(call, result); });
+  if (result.isMatches())
+    return consult(call, {second.linesToSend(result, access_), path}, release);
+  second.requireUnblocked(call->summary.path);
+  const auto shown =
+      result.isContent() ? result.getContent().getBytes() : result.getChanged().getDiff();
+  consult(call, {ipc::view(shown), path, result.getConfidential()}, release);
 }
 
 void Dispatcher::takePrepared(Handle call, ipc::Frame reply) {

@@ -143,6 +143,9 @@ void SecondOpinion::weigh(Call& call, const Opinion& opinion) {
   summary.reasons.push_back(describe(opinion));
   call.vetoed = opinion.action == Action::BLOCK;
   if (!call.vetoed || call.isChange()) return;
+  if (!call.action.isRead()) {
+    throw Refused(Reason::Dangerous, "SovGuard, the buyer's scanner, refuses what this would show");
+  }
   blockedPaths_.insert(summary.path);
   throw blockedFile(summary.path);
 }
@@ -166,11 +169,23 @@ void SecondOpinion::requireUnblocked(std::string_view path) const {
   if (inside != blockedPaths_.end() && inside->starts_with(folder)) throw blockedFile(*inside);
 }
 
+std::string SecondOpinion::linesToSend(ipc::Result::Reader result,
+                                       const policy::Access& access) const {
+  std::string text;
+  if (!enabled_) return text;
+  for (const auto line : result.getMatches().getLines()) {
+    const std::string_view path = ipc::view(line.getPath());
+    if (blockedPaths_.contains(path) || access.allows(policy::RelativePath::parse(path))) continue;
+    text.append(ipc::view(line.getText())).push_back('\n');
+  }
+  return text;
+}
+
 bool SecondOpinion::mayReveal(ipc::Result::Reader result) const {
-  if (blockedPaths_.empty()) return false;
-  // A refusal names the path as asked, which may be a link to such a file.
-  return result.isMatches() || (result.isRefusal() && ipc::view(result.getRefusal().getReason()) ==
-                                                          name(Reason::EditMismatch));
+  if (result.isMatches()) return !blockedPaths_.empty();
+  // This error quotes a line. It names the path as asked, which may be a link to a blocked file.
+  return (!blockedPaths_.empty() || (enabled_ && strict_)) && result.isRefusal() &&
+         ipc::view(result.getRefusal().getReason()) == name(Reason::EditMismatch);
 }
 
 void SecondOpinion::redact(ipc::Result::Reader result, ipc::Result::Builder redacted) const {

@@ -59,7 +59,10 @@ class SecondOpinion {
   /// Throws Refused if a file whose read was blocked lies at `path` or below it.
   void requireUnblocked(std::string_view path) const;
 
-  /// Whether the result may show something of such a file, and so needs redact().
+  /// What a search would show, less the files that are blocked or that --allow names.
+  std::string linesToSend(ipc::Result::Reader result, const policy::Access& access) const;
+
+  /// Whether the result may show something that is blocked or unscanned, and so needs redact().
   bool mayReveal(ipc::Result::Reader result) const;
   void redact(ipc::Result::Reader result, ipc::Result::Builder redacted) const;
 

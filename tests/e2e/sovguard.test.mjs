@@ -310,3 +310,15 @@ test('a pasted key works or is refused, and is never printed', async (t) => {
     assert.ok(!(stdout + stderr).includes(guard.key));
   }
 });
+
+test('what a search or a preview would show is put to SovGuard too', async (t) => {
+  const { guard, agent } = await guarded(t, [...STRICT, '--allow', 'b']);
+  const preview = (path) => ({ ...edit(path, 'plain', 'x'), dryRun: true });
+  assert.match(await agent.ok('search_files_content', { query: 'plain' }), /plain line/);
+  await agent.ok('edit_file', preview('a'));
+  await agent.refused('search_files_content', { query: 'EVIL' }, /SovGuard/);
+  await agent.refused('edit_file', preview('d/bad'), /SovGuard/);
+  assert.doesNotMatch(await agent.refused('edit_file', edit('d/bad', 'EVIl', ''), /match/), /EVIL/);
+  assert.match(await agent.ok('search_files_content', { query: 'other' }), /other/);
+  assert.doesNotMatch(guard.contents.join(), /other/);
+});
