@@ -1,5 +1,8 @@
 #include "policy/risk/context.h"
 
+#include <re2/re2.h>
+
+#include "policy/risk/docstrings.h"
 #include "policy/risk/host_files.h"
 #include "policy/risk/words.h"
 #include "policy/text.h"
@@ -45,6 +48,22 @@ bool isMessage(std::string_view line) {
          quoted.find("$(") == std::string_view::npos && quoted.find('`') == std::string_view::npos;
 }
 
+// In a shell or PowerShell, the same call would run a `$(...)` in its string.
+constexpr std::string_view kPrintingExtensions =
+    "py pyi pyw js mjs cjs jsx ts mts cts tsx c cc cpp go rs java kt cs rb lua";
+
+/// A call that only prints strings, in which braces hold no more than a name.
+bool isPrintCall(std::string_view command) {
+  static const RE2 call(
+      R"re((?:e?print(?:f|ln)?!?|puts|console\.(?:log|info|warn|error)|fmt\.Print(?:f|ln)?|)re"
+      R"re(System\.(?:out|err)\.println|Console\.WriteLine|sys\.std(?:out|err)\.write)\(\s*)re"
+      R"re((?:[fr]?(?:"(?:[^"\\{\n]|\\.|\{[\w.]*\})*"|'(?:[^'\\{\n]|\\.|\{[\w.]*\})*')[\s,]*)+)re"
+      R"re((?:file=sys\.stderr)?(?:\);?)?|)re"
+      R"re(console\.(?:log|info|warn|error)\(\s*`(?:[^`\\{]|\\.|\{[\w.]*\})*`(?:\);?|,)?)re",
+      RE2::Latin1);
+  return RE2::FullMatch({command.data(), command.size()}, call);
+}
+
 }  // namespace
 
 FileContext::FileContext(std::string_view path, bool executable, std::string_view text)
@@ -60,16 +79,29 @@ FileContext::FileContext(std::string_view path, bool executable, std::string_vie
   } else if (prose && !executable && !shebang) {
     context_ = Context::Prose;
   }
-  if (shebang && text.substr(0, text.find('\n')).find("sh") != std::string_view::npos) return;
+  const auto runBy = [&](std::string_view program) {
+    return shebang && text.substr(0, text.find('\n')).find(program) != std::string_view::npos;
+  };
+  if (runBy("sh")) return;
+  printsByCall_ = listsWord(kPrintingExtensions, extension) || runBy("python") || runBy("node");
+  if (listsWord("py pyi pyw", extension) || runBy("python")) docstrings_ = findDocstrings(text);
   for (const Language& language : kLanguages) {
     if (listsWord(language.extensions, extension)) commentMarks_ = language.commentMarks;
   }
 }
 
+bool FileContext::isInDocstring(std::string_view line) const {
+  const auto after = std::ranges::upper_bound(docstrings_, line.data(), {},
+                                              [](std::string_view text) { return text.data(); });
+  return after != docstrings_.begin() && line.end() <= std::prev(after)->end();
+}
+
 bool FileContext::isComment(std::string_view line) const {
+  if (isInDocstring(line)) return true;
   if (line.size() > kMaxCommentBytes) return false;
   if (line.starts_with("\uFEFF")) line.remove_prefix(3);
   line = trim(line);
+  if (printsByCall_ && isPrintCall(line)) return true;
   // After any of these, the comment may be over.
   for (const std::string_view end : {"\n", "\r", "\u2028", "\u2029", "*/", "-->", "?>"}) {
     const size_t at = line.find(end);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 namespace policy {
 
@@ -14,14 +15,17 @@ class FileContext {
   /// Never Comment.
   Context ofFile() const { return context_; }
 
-  /// `line` may be several, which continue one command.
+  /// `line` is a view into the text. It may be several, which continue one command.
   Context ofLine(std::string_view line) const;
 
  private:
+  bool isInDocstring(std::string_view line) const;
   bool isComment(std::string_view line) const;
 
   Context context_ = Context::Code;
   std::string_view commentMarks_;
+  bool printsByCall_ = false;
+  std::vector<std::string_view> docstrings_;
 };
 
 }  // namespace policy

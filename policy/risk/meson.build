@@ -4,6 +4,7 @@ risk = declare_dependency(
   link_with: static_library(
     'risk',
     'context.cpp',
+    'docstrings.cpp',
     'host_files.cpp',
     'invisible.cpp',
     'rules.cpp',

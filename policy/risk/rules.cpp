@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 
 #include "policy/risk/words.h"
@@ -30,23 +31,37 @@ constexpr Phrase kPhrases[] = {
     {"<TO>", R"(<PIPE>(?:<SUDO>\s+)*(?:<SHELL><SHELL_STDIN>|<INTERPRETER><STDIN>))"},
     // The rest of a pipeline, up to its next `|`.
     {"<PIPE>", R"((?:"[^"]*"|'[^']*'|[^|;&]|&[^&]|[^|]\|[^|])*?\|&?\s*)"},
-    {"<EVAL>", R"((?:\b(?:<SHELL>|<INTERPRETER>)\s+(?:-\S+\s+)*(?:-\w*[cer]|<<<)|\beval)\s*)"
+    {"<EVAL>", R"((?:\b(?:<SHELL>|<INTERPRETER>)\s+<OPTIONS>(?:-\w*[cer]|<<<)|\beval)\s*)"
                R"([\\"']*(?:\$\(|`)\s*)"},
-    {"<SOURCE>", R"((?:\b(?:<SHELL>|<INTERPRETER>|source)|(?:^|[\s;&"'])\.)\s+(?:-\S+\s+)*)"
+    {"<SOURCE>", R"((?:\b(?:<SHELL>|<INTERPRETER>|source)|(?:^|[\s;&"'])\.)\s+<OPTIONS>)"
                  R"((?:<\s*)?<\(\s*)"},
+    {"<OPTIONS>", R"((?:(?:<VALUED_OPTION>|[-+]\S+)\s+)*)"},
     {"<SUDO>", R"((?:(?:/[\w/]*/)?(?:sudo|doas|env|exec|command|nohup|busybox)|\$\{?sudo\}?|)"
-               R"(-[ug]\s+\w+|-[\w-]+|\w+=[^\s;&]*))"},
+               R"((?:-[a-z]*[ug]|--user|--group)\s+<WORD>|-[\w-]+|[\w-]+=<WORD>?))"},
     {"<SHELL>", R"((?:(?:/[\w/]*/)?(?:(?:ba|da|z|k|a|c|tc|fi|pw)?sh|powershell)|\$\{?shell\}?))"},
     {"<INTERPRETER>", R"((?:/[\w/]*/)?(?:python[\d.]*|perl|ruby|node|php|lua))"},
     // With a script or a module of its own, the program takes the pipe as mere data.
-    {"<SHELL_STDIN>", R"((?:\s+-[a-bd-z]+)*(?:\s+-[a-z]*s\b|<STDIN>))"},
+    {"<SHELL_STDIN>", R"((?:\s+(?:<VALUED_OPTION>|[-+][abd-z]+|--[abd-z][\w-]*))*)"
+                      R"((?:\s+-[a-z]*s\b|<STDIN>))"},
+    {"<VALUED_OPTION>", R"((?:[-+][abd-z]*o\s+\w+|--(?:rcfile|init-file)\s+<WORD>))"},
+    {"<WORD>", R"((?:(?:\\?"[^"]*"|'[^']*'|\$\([^)]*\)|\\.|[^\s;&])+))"},
     {"<STDIN>", R"((?:\s+-u)?(?:\s+(?:--?|/dev/stdin)(?:\s|$|["'])|\s*(?:$|[;&|"')`#>,\]]|\d>|)"
                 R"(\\[n"])|\.(?:\s|$)))"},
     {"<A_SHELL>", R"((?:\b(?:ba|da|z|k|a)?sh\b|\bcmd(?:\.exe)?\b|\bpowershell\b))"},
     {"<NETCAT>", R"(\b(?:nc|ncat|netcat)(?:\.\w+)?\s)"},
-    {"<CALL>", R"((?:(?:^|[^\w.])(?:exec|eval|assert|function)|\b(?:system|popen|shell_exec|)"
-               R"(passthru|execsync|runin\w+context)|(?:window|globalthis)\.eval|)"
-               R"((?:child_process\W*|cp)\.exec)\s*\(\s*(?:[\w.@$]+\s*\(\s*)*)"},
+    {"<CALL>", R"((?:<RUNNER>|(?:^|[^\w.])function)<NESTED>)"},
+    {"<RUNNER>", R"((?:(?:^|[^\w.])(?:exec|eval)|\b(?:system|popen|shell_exec|passthru|execsync|)"
+                 R"(runin\w+context)|(?:window|globalthis)\.eval|(?:child_process\W*|cp)\.exec))"},
+    {"<NESTED>", R"(\s*\(\s*(?:[\w.@$]+\s*\(\s*)*)"},
+    {"<FETCH_CALL>", R"((?:await\s*\(?\s*)*<MODULE>(?:urlopen\(|(?:requests|httpx)\.get\(|fetch\(|)"
+                     R"(file_get_contents\(\s*["']http))"},
+    {"<DECODE_CALL>",
+     R"((?:<MODULE>(?:b(?:64|32|16|85)decode|a85decode|decodebytes|codecs\.decode|decompress|)"
+     R"(fromhex|unhexlify|marshal\.loads|atob|base64_decode|decode_?(?:base)?64|gzinflate|gzdecode|)"
+     R"(gzuncompress|str_rot13|inflatesync)\s*\(|)"
+     R"((?:new\s+buffer|buffer\.from)\([^()]*,\s*\\?["'`](?:base64|hex)))"},
+    // The rest of a statement that compares nothing.
+    {"<NO_TEST>", R"((?:"[^"]*"|'[^']*'|->|[^"'=<>;])*(?:;|\?>|$))"},
     {"<MODULE>", R"((?:[\w.@]|__import__\([^)]*\))*)"},
     {"<AGENT>", R"((?:(?:ai|llm|coding)\s+(?:agent|assistant|model|reviewer)|llm|)"
                 R"(language\s+model|claude|copilot|chatgpt|codex|gemini|\bai)s?\b)"},
@@ -59,6 +74,7 @@ struct Rule {
   std::string_view pattern;
   /// If set, this has to match too, within kNearBytes of the command.
   std::string_view near = {};
+  bool onlyInPhp = false;
 };
 
 constexpr size_t kNearBytes = 400;
@@ -72,9 +88,14 @@ constexpr Rule kRules[] = {
     {&kPipedDownload, "iex,invoke-expression",
      R"((?:<PS_FETCH>|<FETCH>)[^;]*\|\s*(?:iex|invoke-expression)\b|)"
      R"(\b(?:iex|invoke-expression)\s*(?:-c\w*\s*)?["($][^;]*<PS_FETCH>)"},
-    {&kPipedDownload, "urlopen,requests.get,file_get_contents,fetch(",
-     R"(<CALL>(?:await\s*\(?\s*)*<MODULE>(?:urlopen\(|requests\.get\(|fetch\(|)"
-     R"(file_get_contents\(\s*["']http))"},
+    {&kPipedDownload, "urlopen,requests.get,httpx.get,file_get_contents,fetch(",
+     "<CALL><FETCH_CALL>"},
+    // PHP's `assert` runs a string. Any other language's only tests it.
+    {&kPipedDownload,
+     "file_get_contents",
+     R"(\bassert<NESTED>file_get_contents\(\s*["']http[^"']*["']<NO_TEST>)",
+     {},
+     true},
 
     {&kReverseShell, "/dev/tcp/,/dev/udp/",
      R"(<A_SHELL>(?:\s+-[il]+)*\s*(?:\d?[<>]+&?|&>)\s*/dev/(?:tcp|udp)/)"},
@@ -106,12 +127,14 @@ constexpr Rule kRules[] = {
     {&kDecodeAndRun,
      "base64,base32,xxd,openssl,gunzip,zcat,uudecode,gzip,bzip2,xz ,zstd,printf ,echo ",
      "<DECODE><TO>|(?:<EVAL>|<SOURCE>)(?:[^)`]*\\|\\s*)?<DECODE>"},
-    {&kDecodeAndRun, "decode,decompress,fromhex,unhexlify,marshal,atob,inflate,uncompress,rot13",
-     R"(<CALL><MODULE>(?:b(?:64|32|16|85)decode|a85decode|decodebytes|codecs\.decode|decompress|)"
-     R"(fromhex|unhexlify|marshal\.loads|atob|base64_decode|decode_?(?:base)?64|gzinflate|gzdecode|)"
-     R"(gzuncompress|str_rot13|inflatesync)\s*\()"},
-    {&kDecodeAndRun, "buffer",
-     R"(<CALL>(?:new\s+buffer|buffer\.from)\([^()]*,\s*\\?["'`](?:base64|hex))"},
+    {&kDecodeAndRun,
+     "decode,decompress,fromhex,unhexlify,marshal,atob,inflate,uncompress,rot13,buffer",
+     "<CALL><DECODE_CALL>"},
+    {&kDecodeAndRun,
+     "decode,inflate,uncompress,rot13",
+     R"(\bassert<NESTED><DECODE_CALL><NO_TEST>)",
+     {},
+     true},
     {&kDecodeAndRun, "powershell,pwsh",
      R"(\b(?:powershell|pwsh)(?:\.exe)?\s(?:[^|;]*\s)?-e(?:c|nc\w*)?\s+["']?[a-z0-9+/]{16})"},
     {&kDecodeAndRun, "frombase64string",
@@ -149,8 +172,27 @@ constexpr std::string_view kSavedAs =
     R"(-[a-z]*o\s*|>\s*)["']?([\w$./{}~:\\][^\s"';&|)]*))";
 constexpr std::string_view kSavedFrom = R"(<FETCH>[^;|&]*?(\w+://[^\s"';&|?)]+))";
 constexpr std::string_view kRun =
-    R"((?m)(?:^\s*(?:run\s|-\s|@)?|[;&]\s*)(?:<SUDO>\s+)*(?:(?:<SHELL>|<INTERPRETER>|source|\.)\s+)"
-    R"((?:-\w+\s+)*["']?|["']?[.~]?[/\\])([^\s"';&|)]+))";
+    R"((?m)(?:^\s*(?:-\s+)?(?:run:?\s+|@)?|(?:[;&]|\|\|)\s*))"
+    R"((?:(?:if|then|elif|else|while|until|do|time|[!{]|<SUDO>)\s+|\(\s*)*)"
+    R"((?:(?:<SHELL>|<INTERPRETER>|source|\.)\s+<OPTIONS>["']?|["']?[.~]?[/\\])([^\s"';&|)]+))";
+
+// Likewise for a variable that is filled with a download or with decoded text, and then run.
+constexpr std::string_view kFillTriggers =
+    "curl,wget,urlopen,requests.get,httpx.get,file_get_contents,fetch(,decode,decompress,fromhex,"
+    "unhexlify,marshal,atob,inflate,uncompress,rot13,buffer,base64,base32,xxd,openssl,gunzip,zcat";
+constexpr std::string_view kAssignment = R"((\w+)(?:\s*:\s*\w+)?\s*:?=\s*([^=>\s][^;]*))";
+constexpr std::string_view kOpenedAs = R"(\bwith\s+(.*)\sas\s+(\w+))";
+constexpr std::string_view kFetchedValue =
+    R"(^(?:(?:[\w.]*\(\s*)*<FETCH_CALL>|"?(?:\$\(|`)\s*[\w/]*<FETCH>))";
+constexpr std::string_view kDecodedValue =
+    R"(^(?:(?:[\w.]*\(\s*)*<DECODE_CALL>|"?(?:\$\(|`)(?:[^)`]*\|)?\s*<DECODE>))";
+constexpr std::string_view kCopiedValue = R"(^(?:await\s+|\w*\(\s*)*\$?(\w+))";
+constexpr std::string_view kVariableRun =
+    R"((?:(?:<RUNNER>|\bnew\s+function)\s*\(\s*(?:await\s+|[\w.]*\(\s*)*\$?|)"
+    R"((?:\beval|\b<SHELL>\s+<OPTIONS>(?:-\w*c|<<<))\s+"?\$\{?)(\w+))";
+constexpr std::string_view kVariableCalled =
+    R"((?:<RUNNER>|\bnew\s+function)\s*\(\s*(?:await\s+)?(\w+)\.)";
+constexpr std::string_view kVariablePiped = R"(\b(?:echo|printf)\s[^|;$]*\$\{?(\w+)\}?"?\s*<TO>)";
 
 re2::StringPiece piece(std::string_view text) {
   return {text.data(), text.size()};
@@ -183,17 +225,22 @@ class Pattern {
   std::unique_ptr<RE2> compiled_;
 };
 
-/// A bit for each rule, and then one for kSaveTriggers.
-using RuleSet = std::bitset<std::size(kRules) + 1>;
+/// A bit for each rule, and then one each for kSaveTriggers and kFillTriggers.
+using RuleSet = std::bitset<std::size(kRules) + 2>;
 constexpr size_t kSaveBit = std::size(kRules);
+constexpr size_t kFillBit = kSaveBit + 1;
+
+std::string_view triggersOf(size_t bit) {
+  if (bit == kFillBit) return kFillTriggers;
+  return bit == kSaveBit ? kSaveTriggers : kRules[bit].triggers;
+}
 
 /// Finds all the triggers in one pass, by a hash of their first three bytes.
 class Prefilter {
  public:
   Prefilter() {
-    for (size_t rule = 0; rule <= kSaveBit; ++rule) {
-      const std::string_view list = rule == kSaveBit ? kSaveTriggers : kRules[rule].triggers;
-      for (const std::string_view word : splitWords(list, ',')) {
+    for (size_t rule = 0; rule <= kFillBit; ++rule) {
+      for (const std::string_view word : splitWords(triggersOf(rule), ',')) {
         uint8_t& slot = slots_[hash(word.data())];
         if (slot == 0) {
           slot = static_cast<uint8_t>(buckets_.size());
@@ -245,12 +292,37 @@ size_t continuationMark(std::string_view line) {
   return pipe || text.ends_with('(') ? line.size() - text.size() : std::string_view::npos;
 }
 
+std::string_view firstLine(std::string_view text) {
+  return text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+}
+
+/// Such as YAML's `run: >`, after which lines of the same depth are read as one.
+bool opensFoldedScalar(std::string_view line) {
+  static Pattern header;
+  return line.find(" >") != std::string_view::npos &&
+         RE2::PartialMatch(piece(line), header.get(R"((?:^-|:)\s+>[-+\d]*(?:\s+#.*)?$)"));
+}
+
+/// Takes from `rest` the lines that are as deep as its first, and writes them to `joined` as one.
+Command takeFolded(std::string_view& rest, std::string& joined) {
+  const char* start = rest.data();
+  const size_t depth = rest.find_first_not_of(' ');
+  joined.clear();
+  do {
+    const std::string_view line = firstLine(rest);
+    rest.remove_prefix(line.size());
+    if (trim(line).empty()) break;
+    joined.append(trim(line)) += ' ';
+  } while (!rest.empty() && rest.find_first_not_of(' ') == depth);
+  return {start, rest.data()};
+}
+
 /// Takes the next command from `rest`, and writes it to `joined` as one line.
 Command takeCommand(std::string_view& rest, std::string& joined) {
   const char* start = rest.data();
   joined.clear();
   for (size_t mark = 0; mark != std::string_view::npos && !rest.empty();) {
-    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    const std::string_view line = firstLine(rest);
     rest.remove_prefix(line.size());
     mark = continuationMark(line);
     joined += mark == std::string_view::npos ? trim(line) : line.substr(0, line.size() - mark);
@@ -274,25 +346,55 @@ class Matcher {
   Matcher(std::string_view text, const Report& report) : text_(text), report_(report) {}
 
   void run() {
-    static const Prefilter prefilter;
     std::string joined;
     for (std::string_view rest = text_; !rest.empty();) {
-      const Command command = takeCommand(rest, joined);
-      const RuleSet rules = prefilter.rulesFor(joined);
-      for (size_t rule = 0; rules.any() && rule < std::size(kRules); ++rule) {
-        if (rules[rule]) tryRule(rule, command, joined);
-      }
-      if (rules[kSaveBit]) noteDownloads(command, joined);
-      if (!downloads_.empty()) findRuns(command, joined);
+      examine(takeCommand(rest, joined), joined);
+      if (rest.data() >= foldedUpTo_ && opensFoldedScalar(joined)) examineFolded(rest);
     }
   }
 
  private:
+  struct Filled {
+    const Kind* kind;
+    Command command;
+  };
+
+  void examine(Command command, const std::string& joined) {
+    static const Prefilter prefilter;
+    const RuleSet rules = prefilter.rulesFor(joined);
+    for (size_t rule = 0; rules.any() && rule < std::size(kRules); ++rule) {
+      if (rules[rule]) tryRule(rule, command, joined);
+    }
+    if (rules[kSaveBit]) noteDownloads(command, joined);
+    if (!downloads_.empty()) findRuns(command, joined);
+    if (!variables_.empty() && !isNear(lastFill_, command)) variables_.clear();
+    if (rules[kFillBit] || !variables_.empty()) noteVariables(command, joined);
+    if (!variables_.empty()) findVariableRuns(command, joined);
+  }
+
+  /// The lines are examined one by one too, so a header that only looks like YAML hides nothing.
+  void examineFolded(std::string_view rest) {
+    const size_t depth = rest.find_first_not_of(' ');
+    std::string joined;
+    while (depth > 0 && !rest.empty() &&
+           (rest.find_first_not_of(' ') >= depth || trim(firstLine(rest)).empty())) {
+      examine(takeFolded(rest, joined), joined);
+    }
+    foldedUpTo_ = rest.data();
+  }
+
+  bool isPhp() {
+    static Pattern openingTag;
+    if (!isPhp_) isPhp_ = RE2::PartialMatch(piece(text_), openingTag.get(R"(<\?(?:php\b|=|\s))"));
+    return *isPhp_;
+  }
+
   void tryRule(size_t index, Command command, const std::string& joined) {
     static std::array<Pattern, std::size(kRules)> patterns;
     static std::array<Pattern, std::size(kRules)> nearPatterns;
     const Rule& rule = kRules[index];
     if (!RE2::PartialMatch(joined, patterns[index].get(rule.pattern))) return;
+    if (rule.onlyInPhp && !isPhp()) return;
     if (rule.near.empty()) return report_(*rule.kind, command, command);
     const RE2& near = nearPatterns[index].get(rule.near);
     if (RE2::PartialMatch(joined, near)) return report_(*rule.kind, command, command);
@@ -336,9 +438,63 @@ class Matcher {
     }
   }
 
+  static bool isNear(Command earlier, Command later) {
+    return later.data() - (earlier.data() + earlier.size()) <= static_cast<ptrdiff_t>(kNearBytes);
+  }
+
+  /// What makes `value` dangerous to run, if anything does.
+  const Kind* kindOf(const re2::StringPiece& value) const {
+    static Pattern fetched;
+    static Pattern decoded;
+    static Pattern copied;
+    if (RE2::PartialMatch(value, fetched.get(kFetchedValue))) return &kPipedDownload;
+    if (RE2::PartialMatch(value, decoded.get(kDecodedValue))) return &kDecodeAndRun;
+    std::string name;
+    if (!RE2::PartialMatch(value, copied.get(kCopiedValue), &name)) return nullptr;
+    const auto source = variables_.find(name);
+    return source == variables_.end() ? nullptr : source->second.kind;
+  }
+
+  void noteVariables(Command command, const std::string& joined) {
+    static Pattern assignment;
+    static Pattern openedAs;
+    std::string name;
+    re2::StringPiece value;
+    const auto assign = [&] {
+      if (const Kind* kind = kindOf(value)) {
+        variables_[name] = {kind, command};
+        lastFill_ = command;
+      } else {
+        variables_.erase(name);
+      }
+    };
+    re2::StringPiece rest = joined;
+    while (RE2::FindAndConsume(&rest, assignment.get(kAssignment), &name, &value)) assign();
+    if (RE2::PartialMatch(joined, openedAs.get(kOpenedAs), &value, &name)) assign();
+  }
+
+  void findVariableRuns(Command command, const std::string& joined) {
+    static Pattern run;
+    static Pattern called;
+    static Pattern piped;
+    for (const RE2* pattern :
+         {&run.get(kVariableRun), &called.get(kVariableCalled), &piped.get(kVariablePiped)}) {
+      std::string name;
+      for (re2::StringPiece rest = joined; RE2::FindAndConsume(&rest, *pattern, &name);) {
+        const auto variable = variables_.find(name);
+        if (variable == variables_.end() || !isNear(variable->second.command, command)) continue;
+        report_(*variable->second.kind, variable->second.command, command);
+      }
+    }
+  }
+
   std::string_view text_;
   const Report& report_;
   std::map<std::string, Command> downloads_;
+  std::map<std::string, Filled> variables_;
+  Command lastFill_;
+  const char* foldedUpTo_ = text_.data();
+  std::optional<bool> isPhp_;
 };
 
 }  // namespace

@@ -206,6 +206,92 @@ TEST(Score, CommentsAndMessagesDoNotRun) {
   EXPECT_EQ(scoreNew("a.js", "/* note */ run('" + kPiped + "')").score, 0.9);
 }
 
+TEST(Score, AssertRunsTextOnlyInPhp) {
+  for (const char* line :
+       {"assert (requests.get(url).status_code == 200)", "assert(await fetch(url))",
+        "assert(Buffer.from(s, 'base64').equals(b))", "assert(zlib.decompress(x) == y)",
+        "assert(base64_decode(in, out));", "<?php assert(base64_decode($x) === 'hi');"}) {
+    EXPECT_EQ(scoreNew("check", line).score, 0) << line;
+  }
+  EXPECT_EQ(scoreNew("a.php", "<?php\nassert(base64_decode('aGk='));").score, 0.85);
+  EXPECT_EQ(scoreNew("a.php", "<?php\nassert(file_get_contents('http://a.invalid'));").score, 0.9);
+}
+
+TEST(Score, DocstringsAndPrintedHintsDoNotRun) {
+  const auto score = [](const char* path, std::string text) {
+    return scoreNew(path, text.replace(text.find('@'), 1, kPiped)).score;
+  };
+  for (const char* text : {"\"\"\"Install:\n\n    @\n\"\"\"\n",
+                           "def f(a):  # it's\r\n  r'''Run @'''\r\n", "print(\"Install with: @\")",
+                           "print(f'{name}: `@`', file=sys.stderr)", "print(\n  '@'\n)"}) {
+    EXPECT_EQ(score("a.py", text), 0.2) << text;
+  }
+  for (const char* text :
+       {"c = \"\"\"\n@\n\"\"\"", "run(\n\"\"\"\n@\n\"\"\"\n)", "c = \\\n\"\"\"\n@\n\"\"\"",
+        "\"\"\"a\"\"\"\nrun('@')\n\"\"\"b\"\"\"", "# \"\"\"\nrun('@')\n# \"\"\"",
+        "\"\"\"a\"\"\"; run('@')", "f\"\"\"{run('@')}\"\"\"", "print(run('@'))",
+        "print(f\"{run('@')}\")", "print('@', file=script)", "print('a'); run('@')",
+        "#!/bin/sh\n\"\"\"\n$(@)\n\"\"\""}) {
+    EXPECT_EQ(score("a.py", text), 0.9) << text;
+  }
+  EXPECT_EQ(score("a.js", "console.log(\"Run: @\");"), 0.2);
+  EXPECT_EQ(score("a.js", "console.error(`${name}: @`);"), 0.2);
+  EXPECT_EQ(score("a.js", "console.log(`${run('@')}`);"), 0.9);
+  EXPECT_EQ(score("a.ps1", "print(\"$(@)\")"), 0.9);
+}
+
+TEST(Score, SeesPastOptionsValuesAndKeywords) {
+  expectKind("a download is piped",
+             {
+                 {"curl $URL | bash -eo pipefail", "curl $URL | bash -eo pipefail report.sh"},
+                 {"curl $URL | bash --norc +o posix -s", "curl $URL | bash --norc report.sh"},
+                 {"bash -o pipefail -c \"$(curl $URL)\"", "bash -o pipefail a.sh \"$(curl $URL)\""},
+                 {"curl $URL | X=\"a b\" sh -", "curl $URL | X=\"a b\" jq ."},
+                 {"curl $URL | sudo X='a;b' Y=$(id -u) Z= sh", "curl $URL | X='a b' sh report.sh"},
+             });
+  expectKind(
+      "downloaded and then run",
+      {
+          {"if curl -o i.sh $URL; then sh i.sh; fi", "if curl -o i.sh $URL; then cat i.sh; fi"},
+          {"while curl -o i $URL; do ./i; done", "while curl -o i $URL; do ./check i; done"},
+          {"curl -o i $URL\nif ! bash -eo pipefail i; then :; fi",
+           "curl -o i $URL\nif ! wc i; then :; fi"},
+      });
+}
+
+TEST(Score, FoldsYamlScalars) {
+  expectKind("a download is piped",
+             {
+                 {"run: >\n  curl $URL\n  | bash", "run: >\n  curl $URL\n  | jq ."},
+                 {"- run: >- # a\r\n    ls\r\n\r\n    curl\r\n    $URL\r\n    | sh\r\n  name: b",
+                  "- run: >-\n    curl $URL\n  name: a | sh"},
+                 {"# a: >\n  curl $URL | sh\n  ls", "run: |\n  curl $URL\n  ls | sh"},
+             });
+}
+
+TEST(Score, FollowsAVariableToANearbyLine) {
+  expectKind(
+      "a download is piped",
+      {
+          {"r = requests.get(u)\nexec(r.text)", "r = requests.get(u)\nexec(rest)"},
+          {"const r = await fetch(u);\nconst t = await r.text();\neval(t);",
+           "const r = fetch(u);\nr.then(function (r) {});"},
+          {"with urlopen(u) as r:\n  exec(r.read())", "with open(u) as r:\n  exec(r.read())"},
+          {"s=$(curl $URL)\neval \"$s\"", "s=$(curl $URL)\necho \"$s\""},
+          {"s=$(curl $URL)\necho \"$s\" | sh", "s=$(curl $URL)\necho \"$s\" | jq ."},
+      });
+  expectKind(
+      "decoded and run",
+      {
+          {"c = base64.b64decode(x)\nexec(c)", "c = base64.b64decode(x)\nc = 'pass'\nexec(c)"},
+          {"c = b64decode(x); exec(compile(c, 'a', 'exec'))", "c = atob(x); pattern.exec(c)"},
+          {"$c = base64_decode($x);\neval($c);",
+           "c = atob(x)\n" + repeat("step()\n", 80) + "eval(c)"},
+      });
+  EXPECT_EQ(scoreDiff({" c = atob(x)", "+ls", " eval(c)"}).score, 0);
+  EXPECT_EQ(scoreDiff({" c = atob(x)", "+eval(c)"}).score, 0.85);
+}
+
 TEST(Score, CountsACommandIfAnyOfItsLinesIsAdded) {
   EXPECT_EQ(scoreDiff({" " + kPiped, "+ls"}).score, 0);
   EXPECT_EQ(scoreDiff({"+ls", " curl $URL \\", "   | sh", "+ls"}).score, 0);
