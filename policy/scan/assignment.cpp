@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "policy/scan/ascii.h"
+#include "policy/scan/lookalikes.h"
 #include "policy/scan/randomness.h"
 #include "policy/scan/readers.h"
 
@@ -40,7 +41,14 @@ constexpr std::string_view kSecretEndings[] = {
 constexpr std::string_view kKeyKinds[] = {
     "access", "account", "admin", "aes", "api", "app", "application", "auth", "client", "consumer",
     "crypto", "deploy", "enc", "encryption", "hmac", "jwt", "license", "master", "priv", "private",
-    "server", "service", "session", "shared", "sign", "signing", "subscription", "webhook",
+    "secret", "server", "service", "session", "shared", "sign", "signing", "subscription", "webhook",
+};
+/// So does the name of a service that hands out keys.
+constexpr std::string_view kProviders[] = {
+    "ai", "alchemy", "algolia", "anthropic", "aws", "azure", "bing", "claude", "cloudflare",
+    "cohere", "datadog", "deepl", "deepseek", "elevenlabs", "gemini", "github", "google", "groq",
+    "heroku", "infura", "mailchimp", "mailgun", "maps", "mistral", "openai", "pinecone", "postmark",
+    "sendgrid", "slack", "stripe", "supabase", "tmdb", "twilio", "weather", "youtube",
 };
 constexpr std::string_view kLookupKinds[] = {
     "cache", "gpg", "hash", "host", "partition", "pgp", "primary", "site", "sort",
@@ -65,7 +73,8 @@ constexpr std::string_view kAttributes[] = {
 // clang-format on
 constexpr std::string_view kSchemes[] = {"Bearer ", "Basic ", "Token ", "token ", "Bot "};
 
-enum class Kind { None, Key, Password };
+/// A `Setting` is called a key, but may only be one to look something up by.
+enum class Kind { None, Setting, Key, Password };
 
 // "AWSSecretKey2" gives aws, secret, key.
 std::vector<std::string> wordsOf(std::string_view name) {
@@ -87,9 +96,9 @@ std::vector<std::string> wordsOf(std::string_view name) {
 Kind kindOf(std::string_view before, std::string_view word, bool shouted) {
   if (isAmong(word, kPasswordWords) || word.ends_with("password")) return Kind::Password;
   if (word == "key") {
-    const bool secret = isAmong(before, kKeyKinds) ||
-                        (shouted && !before.empty() && !isAmong(before, kLookupKinds));
-    return secret ? Kind::Key : Kind::None;
+    if (isAmong(before, kKeyKinds) || isAmong(before, kProviders)) return Kind::Key;
+    const bool setting = shouted && !before.empty() && !isAmong(before, kLookupKinds);
+    return setting ? Kind::Setting : Kind::None;
   }
   if (word == "token" && !shouted && isAmong(before, kIdleTokenKinds)) return Kind::None;
   const auto endsWord = [&](std::string_view ending) { return word.ends_with(ending); };
@@ -132,7 +141,42 @@ bool skipOpeningQuote(std::string_view& rest) {
   return true;
 }
 
-enum class Opening { None, Quoted, Bare };
+/// A `Field` is bare, and ends at the delimiter of the format around it.
+enum class Opening { None, Quoted, Bare, Field };
+
+Opening quotedOr(Opening otherwise, std::string_view& rest) {
+  return skipOpeningQuote(rest) ? Opening::Quoted : otherwise;
+}
+
+// Where the name is itself a value, as in `name: TOKEN`, and the next field or element holds the
+// secret.
+Opening skipToPairedValue(std::string_view& rest) {
+  std::string_view after = rest;
+  if (skip(after, "</key>") || skip(after, "</name>")) {
+    skip(after, kSpace);
+    if (!skip(after, "<string>") && !skip(after, "<value>")) return Opening::None;
+    rest = after;
+    return Opening::Field;
+  }
+  skip(after, ",");
+  skip(after, kSpace);
+  skip(after, kQuote, 1);
+  if (!skip(after, "value") && !skip(after, "Value")) return Opening::None;
+  skip(after, kQuote, 1);
+  skip(after, kBlank);
+  if (!skip(after, ":") && !skip(after, "=")) return Opening::None;
+  skip(after, kBlank);
+  rest = after;
+  return quotedOr(Opening::Bare, rest);
+}
+
+// Whether `before` ends with a call's bracket and the quote of its first argument.
+bool opensArguments(std::string_view before) {
+  if (before.empty() || !kQuote(before.back())) return false;
+  before.remove_suffix(1);
+  while (!before.empty() && kSpace(before.back())) before.remove_suffix(1);
+  return before.ends_with('(');
+}
 
 // Past a type, as in `key: &str =`, or the next attribute's name, as in `key" value=`.
 void skipToEqualsSign(std::string_view& rest) {
@@ -144,8 +188,21 @@ void skipToEqualsSign(std::string_view& rest) {
 
 // Moves from the end of a name to the start of its value.
 Opening skipToValue(std::string_view& rest, std::string_view before, std::string_view name) {
+  static constexpr ByteSet kMayFollowName = kAfterName.with(" \t\r\n(:<=>?|");
+  if (rest.empty() || !kMayFollowName(rest.front())) return Opening::None;
   const bool closed = skip(rest, kAfterName) > 0;
-  if (!closed && skip(rest, ">")) return Opening::Bare;  // <password>...
+  // <password>... and <string name="password">...
+  if ((!closed || before.ends_with("name=\"")) && skip(rest, ">")) return Opening::Field;
+  if (!closed && skip(rest, "(")) {
+    if (!name.starts_with("set") && !name.starts_with("with")) return Opening::None;
+    skip(rest, kSpace);
+    return quotedOr(Opening::None, rest);
+  }
+  // A default, as in ${PASSWORD:-...}
+  if (before.ends_with("${") &&
+      (skip(rest, ":-") || skip(rest, ":=") || (!rest.starts_with(":?") && skip(rest, ":")))) {
+    return quotedOr(Opening::Field, rest);
+  }
   skipToEqualsSign(rest);
   const bool spaced = skip(rest, kBlank) > 0;
 
@@ -160,16 +217,21 @@ Opening skipToValue(std::string_view& rest, std::string_view before, std::string
       return Opening::Quoted;
     }
     // With no space, a colon only separates the parts of one name.
-    return skip(rest, kBlank) > 0 || !colon ? Opening::Bare : Opening::None;
+    if (skip(rest, kBlank) > 0) return Opening::Bare;
+    return colon ? Opening::None : Opening::Field;
+  }
+  if (const Opening paired = skipToPairedValue(rest); paired != Opening::None) return paired;
+  if (spaced && !closed && (name.starts_with("--") || before.ends_with("ENV "))) {
+    return quotedOr(Opening::Bare, rest);
   }
 
   // define("KEY", "..."), env.KEY || "...", key <- "..." and #define KEY "..."
-  const bool argument = closed && (before.ends_with("(\"") || before.ends_with("('"));
+  const bool argument = closed && opensArguments(before);
   const bool joined = (argument && skip(rest, ",")) || skip(rest, "||") || skip(rest, "??") ||
                       skip(rest, "<-") || (spaced && !closed && !kLower.anyIn(name));
   if (!joined) return Opening::None;
   skip(rest, kBlank);
-  return skipOpeningQuote(rest) ? Opening::Quoted : Opening::None;
+  return quotedOr(Opening::None, rest);
 }
 
 // Empty if what stands here is a sentence.
@@ -183,7 +245,7 @@ std::string_view quotedValue(std::string_view rest) {
 }
 
 // Empty if what stands here is code.
-std::string_view bareValue(std::string_view rest) {
+std::string_view bareValue(std::string_view rest, Opening opening) {
   static constexpr ByteSet kEndsValue = kSpace.with({"\"'`&;,<\\)}\0", 11});
   static constexpr ByteSet kPadding("=");
   static constexpr ByteSet kCode("()[]{}<>,;|");
@@ -193,7 +255,10 @@ std::string_view bareValue(std::string_view rest) {
   if (size >= kShortestKey && (size == rest.size() || kEndsValue(rest[size]))) {
     return rest.substr(0, size);
   }
-  const std::string_view word = rest.substr(0, kBare.span(rest));
+  std::string_view word = rest.substr(0, kBare.span(rest));
+  if (opening == Opening::Field) {
+    word = word.substr(0, std::min({word.find(';'), word.find("</"), word.find('}')}));
+  }
   return kCode.anyIn(word) || word.size() == kJudged ? std::string_view() : word;
 }
 
@@ -240,10 +305,26 @@ bool isInBadge(std::string_view before) {
          before.find(".svg?") != std::string_view::npos;
 }
 
+// In `api.key`, the part before the dot says what kind of key it is.
+std::string_view qualified(std::string_view text, Span name) {
+  if (name.begin == 0 || text[name.begin - 1] != '.' || toLower(name.in(text)) != "key") {
+    return name.in(text);
+  }
+  const size_t limit = name.begin - std::min(name.begin, kLongestName);
+  --name.begin;
+  while (name.begin > limit && kName(text[name.begin - 1])) --name.begin;
+  return name.in(text);
+}
+
 Span nameAround(std::string_view text, Span cue) {
   Span name{cue.begin, cue.end + kName.span(text.substr(cue.end, kLongestName))};
   const size_t limit = cue.begin - std::min(cue.begin, kLongestName);
   while (name.begin > limit && kName(text[name.begin - 1])) --name.begin;
+  // A property may go on, as in `password.staging=`.
+  if (const std::string_view rest = text.substr(name.end, kLongestName); rest.starts_with('.')) {
+    const size_t size = 1 + kName.span(rest.substr(1));
+    if (rest.substr(size).starts_with('=')) name.end += size;
+  }
   return name;
 }
 
@@ -258,12 +339,15 @@ Reading readAssignment(std::string_view text, Span cue) {
   const Opening opening = skipToValue(rest, before, name.in(text));
   if (opening == Opening::None) return {};
   for (const std::string_view scheme : kSchemes) skip(rest, scheme);
-  const std::string_view value = opening == Opening::Quoted ? quotedValue(rest) : bareValue(rest);
+  const std::string_view value =
+      opening == Opening::Quoted ? quotedValue(rest) : bareValue(rest, opening);
   if (value.size() < kShortestPassword || wordinessOf(value) > mostWordiness(value)) return {};
 
-  const Kind kind = kindOf(name.in(text));
+  const Kind kind = kindOf(qualified(text, name));
   if (kind == Kind::None || !looksRandom(value, kind) || isInBadge(before)) return {};
   Span span = Span::of(value, text);
+  if (isPublicValue(value) || isListedChecksum(text, name, span)) return {};
+  if (kind == Kind::Setting && isUuid(value)) return {};
   if (value.size() == kJudged) span.end += kBare.span(text.substr(span.end));
   return {span, true};
 }

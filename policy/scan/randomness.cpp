@@ -29,6 +29,7 @@ constexpr std::string_view kPublishedSamples[] = {
     "VERYLONGSECR",   // AWS SSO
     "aoal-YigITUD",   // AWS SSO
     "aorvJYubGpU6",   // AWS SSO
+    "aBBKDWQvyuVc",   // AWS DataSync
     "uyf/lNrH9ck8",   // Twilio
     "Eby8vdM02xNO",   // Azure's storage emulator
     "SflKxwRJSMeK",   // jwt.io

@@ -18,6 +18,8 @@ struct Reading {
 Reading readToken(std::string_view text, Span cue, size_t rule);
 Reading readPrivateKey(std::string_view text, Span cue);
 Reading readUrlPassword(std::string_view text, Span cue);
+Reading readDsnPassword(std::string_view text, Span cue);
+Reading readCurlPassword(std::string_view text, Span cue);
 Reading readAssignment(std::string_view text, Span cue);
 
 }  // namespace policy::secret

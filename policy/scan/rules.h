@@ -6,7 +6,7 @@
 
 namespace policy::secret {
 
-enum class Reader { Token, PrivateKey, UrlPassword, Assignment };
+enum class Reader { Token, PrivateKey, UrlPassword, DsnPassword, CurlPassword, Assignment };
 
 struct Rule {
   std::string_view name;
@@ -24,15 +24,20 @@ struct Rule {
 // clang-format off
 inline constexpr Rule kRules[] = {
   {"private-key",          "PRIVATE KEY(?: BLOCK)? ?----", nullptr, Reader::PrivateKey},
+  // "-----BEGIN" in Base64, then "PRIVATE KEY" at each of its three alignments.
+  {"encoded-private-key",  "LS0tLS1CRUdJTi",          R"(\w{1,20}(?:UFJJVkFURSBLRV|UklWQVRFIEtFWS|SVZBVEUgS0VZ)(?:[A-Za-z0-9+/](?:\r?\n *)?){100,})"},
   {"putty-private-key",    "Private-Lines: ",         R"(\d{1,3}(?:\s|\\[rn]){1,12}([A-Za-z0-9+/]{40,}))"},
   {"age-secret-key",       "AGE-SECRET-KEY-",         R"((?:PQ-)?1[A-Z0-9]{50,})"},
 
   {"anthropic-key",        "sk-ant-",                 R"([\w-]{32,})"},
   {"atlassian-token",      "ATATT3",                  R"([\w=-]{60,})"},
   {"aws-access-key",       "A[KS]IA",                 R"([A-Z0-9]{16}\b)"},
+  {"azure-sas-token",      "[?&;]sig=",               R"(((?:[A-Za-z0-9+/]|%2[BbFf]){43})(?:=|%3[Dd]))"},
   {"azure-storage-key",    "(?:Account|Access)Key=",  R"(([A-Za-z0-9+/]{43,86}==?))"},
   {"databricks-token",     "dapi",                    R"([0-9a-f]{32}\b)"},
   {"digitalocean-token",   "do[opr]_v1_",             R"([0-9a-f]{60,})"},
+  // It starts with the bot's decimal ID in Base64. A cue for every first digit slows the scan.
+  {"discord-bot-token",    "MT[AEIMQUYcgk]",          R"([w-z0-5][MNO][A-Za-z0-9]{18,22}\.[\w-]{6}\.[\w-]{27,})"},
   {"discord-webhook",      "\\.com/api/webhooks/",    R"(\d{17,20}/([\w-]{60,}))"},
   {"docker-token",         "dckr_[op]at_",            R"([\w-]{24,})"},
   {"doppler-token",        "dp\\.(?:pt|st|sa|ct)\\.", R"((?:[a-z0-9_-]{2,35}\.)?[A-Za-z0-9]{40,})"},
@@ -80,6 +85,8 @@ inline constexpr Rule kRules[] = {
 
   {"json-web-token",       "\\.eyJ",                  R"([\w-]{10,}\.([\w-]{40,}))"},
   {"url-password",         "://",                     nullptr, Reader::UrlPassword},
+  {"url-password",         "@(?:tcp|unix)\\(",        nullptr, Reader::DsnPassword},
+  {"curl-password",        "curl ",                   nullptr, Reader::CurlPassword},
   {"assigned-secret",      "(?i)secret|token|pass|pwd|key|credential|auth", nullptr, Reader::Assignment},
 };
 // clang-format on

@@ -26,6 +26,10 @@ secret::Reading readAt(std::string_view text, Span cue, size_t rule) {
       return secret::readPrivateKey(text, cue);
     case secret::Reader::UrlPassword:
       return secret::readUrlPassword(text, cue);
+    case secret::Reader::DsnPassword:
+      return secret::readDsnPassword(text, cue);
+    case secret::Reader::CurlPassword:
+      return secret::readCurlPassword(text, cue);
     case secret::Reader::Assignment:
       return secret::readAssignment(text, cue);
     case secret::Reader::Token:

@@ -137,6 +137,64 @@ TEST_F(Secrets, FindsAssignmentsInCommonLanguages) {
                                   "\"auth\": \"{b38}==\""});
 }
 
+TEST_F(Secrets, FindsKeysByTheirQualifier) {
+  expectFound("assigned-secret", {"api.key={a32}", "stripe.api.key={h32}", "db.password.live={a20}",
+                                  "openai_key = \"{h32}\"", "OpenAIKey: {h32}",
+                                  "HEROKU_KEY={h8}-{h4}-{h4}-{h4}-{h12}"});
+  expectClean({"cache.key={h32}", "row.key = '{a32}'", "token.id={a32}", ".key={a32}"});
+}
+
+TEST_F(Secrets, FindsShortPasswordsBetweenDelimiters) {
+  expectFound("assigned-secret",
+              {"Password={a14};Encrypt=true", "Password={a8}!{a8};Encrypt=true",
+               "<password>{a14}</password>", "${DB_PASSWORD:-{a14}}",
+               "DB_PASSWORD=${DB_PASSWORD:-{a24}}", "password: ${DB_PASSWORD:{a24}}"});
+  expectClean({"password=readPassword2;next()", "<password>${env.PW_2}</password>",
+               "${DB_PASSWORD:-$PG16_ROOT_PW}"});
+}
+
+TEST_F(Secrets, FindsNameAndValuePairs) {
+  expectFound(
+      "assigned-secret",
+      {"- name: DB_PASSWORD\n  value: \"{a24}\"", "- name: DB_PASSWORD\r\n  value: {a24}\r\n",
+       R"({"name": "API_KEY", "value": "{a32}"})", R"(<string name="api_key">{a32}</string>)",
+       "<key>API_KEY</key>\n\t<string>{a32}</string>",
+       "<name>db.password</name><value>{a20}</value>"});
+  expectClean({"- name: DB_PASSWORD\n  valueFrom: {a24}", "- name: BUILD\n  value: {a24}",
+               "- name: DB_PASSWORD\n- value: {a24}",
+               R"(<string name="password">Wachtwoord</string>)"});
+}
+
+TEST_F(Secrets, FindsArgumentsOfCallsAndCommands) {
+  expectFound("assigned-secret", {"define( 'DB_PASSWORD', '{a20}' );", "ENV API_KEY {a32}",
+                                  "ds.setPassword(\"{a20}\");", "mysql --password {a20} shop",
+                                  "deploy --api-key '{a32}'"});
+  expectFound("curl-password", {"curl -s \\\n  --user 'me:{a20}' https://shop.io"});
+  expectClean({"getToken(\"{a20}\")", "setPassword(form.password2)", "--password-file {a20}",
+               "curl -u me:$API_PW_2 shop.io", "curl -u user:password shop.io",
+               "%s:%s@tcp(%s:%d)/%s"});
+}
+
+TEST_F(Secrets, FindsAnEncodedKeyAtEachAlignment) {
+  expectFound("encoded-private-key",
+              {"LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQ{b34}\n  {b76}\n  {b76}",
+               "LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0tLS0t{b200}",
+               "LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVEUgS0VZLS0tLS0{b200}"});
+}
+
+TEST_F(Secrets, LeavesChecksumsAndPublicValuesAlone) {
+  expectClean({"SPEC CHECKSUMS:\n  FirebaseAuth: {h40}\n  GTMAppAuth: {h40}\n",
+               "  A: {h40}\r\n  B: {h40}\r\n  C: {h40}\r\n  OnePasswordExtension: {h40}\r\n",
+               R"("jsonwebtoken": "sha512-{b86}==")",
+               R"({"src/token.rs":"{h64}","src/token":"{h64}"})", "STRIPE_KEY = 'pk_live_{a40}'",
+               "STORAGE_KEY = '{h8}-{h4}-{h4}-{h4}-{h12}'", "USDC_TOKEN = '0x{h40}'",
+               R"({"auth": "auth.{h20}.js", "reset-password": "reset-password-{a8}.js"})",
+               R"("passport-token": "github:a/b#{h40}")"});
+  expectFound("assigned-secret", {"  id: {h40}\n  secret: {h40}\n", "PRIVATE_KEY = '0x{h64}'",
+                                  "AZURE_STORAGE_KEY={b86}==", R"("shop/db/password": "{a20}")",
+                                  "//token: {h40}", "https://shop.io/token={h40}"});
+}
+
 TEST_F(Secrets, LeavesOrdinaryCodeAlone) {
   expectClean({"PasswordLastUsed: 2016-09-08T21:47:36Z",
                "['X-Api-Key', '{a32}']",
@@ -212,7 +270,8 @@ TEST_F(Secrets, ReadsUtf16) {
 TEST_F(Secrets, FindsASecretAfterAFloodOfNearMisses) {
   for (const std::string_view piece :
        {"key=", "key", "token:'", "sk-", "sk-ant-", "ghp_", ".eyJ", "://a:b", "xoxb-1", "1",
-        "-----BEGIN PRIVATE KEY-----", "password=a1$"}) {
+        "-----BEGIN PRIVATE KEY-----", "password=a1$", "a:b@tcp(", "curl -u a:", "LS0tLS1CRUdJTi",
+        "&sig=", "MTA5"}) {
     std::string text;
     while (text.size() < 1 << 20) text += piece;
     const auto found = findSecrets(text + draw(" AKIA{u16}"));
