@@ -41,6 +41,7 @@ fsworker = declare_dependency(
     'read.cpp',
     'refusals.cpp',
     'resolver.cpp',
+    'scan.cpp',
     'search.cpp',
     'server.cpp',
     'settle.cpp',

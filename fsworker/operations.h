@@ -27,6 +27,12 @@ void preview(const Workspace& workspace, const Place& place,
 
 void survey(const Workspace& workspace, ipc::FromWorker::Survey::Builder result);
 
+/// Is told now and then how many files have been scanned, by one thread at a time.
+using ScanProgress = std::function<void(uint64_t files)>;
+
+void scan(const Workspace& workspace, bool includeIgnored, HelperThread& helper,
+          const ScanProgress& progress, ipc::FromWorker::ScanReport::Builder result);
+
 /// Works out what an action would change, and touches nothing.
 void prepare(const Workspace& workspace, ipc::Action::Reader action,
              ipc::FromWorker::Prepared::Builder result);

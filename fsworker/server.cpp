@@ -40,6 +40,12 @@ void perform(const Server& server, Action::Reader action, ipc::FromWorker::Build
   }
 }
 
+void sendProgress(ipc::Channel& supervisor, uint64_t files) {
+  ipc::Draft<ipc::FromWorker> message;
+  message->setProgress(files);
+  supervisor.send(message);
+}
+
 void perform(const Server& server, ToWorker::Reader request, ipc::FromWorker::Builder reply) {
   const Workspace& workspace = server.workspace;
   switch (request.which()) {
@@ -53,6 +59,10 @@ void perform(const Server& server, ToWorker::Reader request, ipc::FromWorker::Bu
       return examine(workspace, ipc::view(request.getExamine()), reply.initFound());
     case ToWorker::PATCH:
       return reply.setPatch(ipc::bytes(patch(request.getPatch())));
+    case ToWorker::SCAN:
+      return scan(
+          workspace, request.getScan().getIncludeIgnored(), server.helper,
+          [&](uint64_t files) { sendProgress(server.supervisor, files); }, reply.initReport());
     default:
       return survey(workspace, reply.initSurvey());
   }
@@ -96,7 +106,7 @@ void Server::answer(ToWorker::Reader request) const {
   // By now, the call that it was meant for has been answered.
   if (request.isCancel()) return;
   if (!request.isAction() && !request.isCommit() && !request.isSurvey() && !request.isSettle() &&
-      !request.isExamine() && !request.isPatch()) {
+      !request.isExamine() && !request.isPatch() && !request.isScan()) {
     throw ipc::ProtocolError("the supervisor sent a message out of turn");
   }
   supervisor.sendEncoded(replyFrame(*this, request));

@@ -20,7 +20,11 @@ struct ToWorker {
     settle @6 :Change;    # Clears up after a commit that was cut short. -> landed, or a refusal
     examine @7 :Data;     # A resolved path; a link there is not followed. -> found, or a refusal
     patch @8 :Change;     # Of a file or link, moved or changed or both. -> patch, or a refusal
-    scan @9 :Void;        # -> progress, any number of times; then report, or a refusal
+    scan @9 :Scan;        # -> progress, any number of times; then report, or a refusal
+  }
+
+  struct Scan {
+    includeIgnored @0 :Bool;  # Dependency folders too, and what .gitignore ignores.
   }
 
   struct Setup {
@@ -76,15 +80,16 @@ struct FromWorker {
   struct ScanReport {
     files @0 :UInt64;
     bytes @1 :UInt64;
-    findings @2 :List(Finding);  # By path. Cut at a cap; see omitted.
-    omitted @3 :UInt64;
-    skippedFolders @4 :UInt64;
+    findings @2 :List(Finding);  # In the order of the walk, and one for each secret.
+    omitted @3 :UInt64;          # From the two lists, which are cut at a cap.
+    skippedFolders @4 :List(Data);
+    ignoredFiles @5 :UInt64;     # Outside those folders.
 
     struct Finding {
       path @0 :Data;
       isFolder @1 :Bool;
       cause @2 :Cause;
-      rule @3 :Data;      # With `line`, where the cause is the content.
+      rule @3 :Data;      # With `line`, for content. For unread: "too-large" or "unreadable".
       line @4 :UInt32;
       allowed @5 :Bool;   # --allow lifts it.
     }

@@ -21,10 +21,10 @@ int main(int argc, char** argv) try {
   using namespace supervisor;
   fillStandardDescriptors();
   const Command commands[] = {
-      connectCommand(), mcpCommand(),    statusCommand(), attachCommand(),
-      approveCommand(), rejectCommand(), pauseCommand(),  resumeCommand(),
-      extendCommand(),  acceptCommand(), abortCommand(),  diffCommand(),
-      undoCommand(),    pruneCommand(),  logCommand(),    verifyCommand(),
+      connectCommand(), mcpCommand(),    scanCommand(),  statusCommand(), attachCommand(),
+      approveCommand(), rejectCommand(), pauseCommand(), resumeCommand(), extendCommand(),
+      acceptCommand(),  abortCommand(),  diffCommand(),  undoCommand(),   pruneCommand(),
+      logCommand(),     verifyCommand(),
   };
   return dispatch(commands, {argv + 1, argv + argc});
 } catch (const supervisor::UsageError& error) {

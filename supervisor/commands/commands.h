@@ -6,6 +6,7 @@ namespace supervisor {
 
 Command connectCommand();
 Command mcpCommand();
+Command scanCommand();
 Command statusCommand();
 Command attachCommand();
 Command approveCommand();

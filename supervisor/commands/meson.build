@@ -7,6 +7,7 @@ supervisor_sources += files(
   'extend.cpp',
   'mcp.cpp',
   'prune.cpp',
+  'scan.cpp',
   'status.cpp',
   'steer.cpp',
   'undo.cpp',

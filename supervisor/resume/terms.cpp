@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "ipc/bytes.h"
+#include "policy/hidden_names.h"
 #include "supervisor/diagnostics.h"
+#include "supervisor/prescan/allowance.h"
 
 namespace supervisor {
 namespace {
@@ -39,6 +41,28 @@ std::vector<std::string> widenings(ipc::LogEntry::Start::Reader start, const Set
   return found;
 }
 
+bool covers(const std::string& exclusion, std::string_view path) {
+  const policy::Glob glob(policy::foldCase(exclusion), {.floating = true});
+  policy::RelativePath prefix;
+  for (const std::string_view name : policy::splitPath(path)) {
+    prefix = prefix / name;
+    if (glob.matches(policy::foldCase(prefix.text()))) return true;
+  }
+  return false;
+}
+
+// No flag repeats what was allowed at the pre-scan, so it is kept unless an --exclude is new.
+void keepAllowances(ipc::LogEntry::Start::Reader start, policy::AccessRules& rules) {
+  const Globs added = without(rules.exclude, ipc::copy(start.getExclude()));
+  for (const std::string& rule : without(ipc::copy(start.getAllow()), rules.allow)) {
+    const std::optional<std::string> path = allowedPath(rule);
+    if (path &&
+        std::ranges::none_of(added, [&](const auto& glob) { return covers(glob, *path); })) {
+      rules.allow.push_back(rule);
+    }
+  }
+}
+
 policy::Limits limitsOf(ipc::LogEntry::Limits::Reader logged) {
   return {.reads = logged.getReads(),
           .writes = logged.getWrites(),
@@ -67,6 +91,7 @@ void holdToTerms(ipc::History::Reader history, Settings& settings) {
       differ(settings.limits, limitsOf(start.getLimits()))) {
     showWarning("a resumed session keeps its own limits; jailbox extend raises them");
   }
+  keepAllowances(start, settings.access);
   settings.limits = limitsOf(history.getLimits());
 }
 

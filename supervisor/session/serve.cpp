@@ -5,11 +5,12 @@
 #include "policy/confine/profiles.h"
 #include "supervisor/launch/children.h"
 #include "supervisor/launch/client_streams.h"
+#include "supervisor/prescan/prescan.h"
 #include "supervisor/session/session.h"
 
 namespace supervisor {
 
-ExitStatus serve(Settings settings) {
+ExitStatus serve(Settings settings, int screen) {
   const bool relay = settings.transport == Transport::Relay;
   const Project project = Project::open(settings.dir);
   settings.access = project.localise(std::move(settings.access));
@@ -17,6 +18,8 @@ ExitStatus serve(Settings settings) {
       settings.resume ? Resumption::find(project, settings) : std::nullopt;
   const std::filesystem::path sessionRoot =
       resumption ? resumption->folder.path().parent_path() : prepareSessionRoot();
+  // Before the crew starts: what the buyer allows here decides its mounts and rules.
+  if (relay && !preScan(project, settings, resumption.has_value(), screen)) return kAborted;
   std::vector<policy::PathGrant> grants = {{sessionRoot, policy::Rights::Own}};
 
   ipc::Loop loop;

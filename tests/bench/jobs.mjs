@@ -165,6 +165,39 @@ function search(box) {
   });
 }
 
+async function scanTree(box) {
+  const path = boostCopy(box);
+  const files = linesOf(execFileSync('find', [path, '-type', 'f'], { maxBuffer: 1 << 26 }) + '');
+  const scanned = ({ stdout }) => assert.ok(JSON.parse(stdout).files > 0.99 * files.length);
+  const ripgrep = () => box.spawn('rg', ['--fixed-strings', 'cyl_bessel_j_zero(', path]).exit();
+  const [ours, theirs] = await medians(15, [
+    () => timed(() => box.run(['scan', '--json', '--include-ignored', path]), scanned),
+    () => timed(ripgrep, ({ status }) => assert.equal(status, 0)),
+  ]);
+  const job = `scan ${files.length.toLocaleString('en')} files`;
+  return { job, ours, theirs, rival: 'ripgrep, one literal' };
+}
+
+// A file that --allow names is served without a scan.
+async function scanOnRead(box) {
+  const [path, content] = ['src/read.hpp', sourceText(1 << 20)];
+  box.plant({ [path]: content });
+  const check = (text) => assert.ok(text === content);
+  const figures = [];
+  // Two processes can differ by more than a scan takes, so several pairs are tried.
+  for (let pair = 0; pair < 5; pair++) {
+    const flags = [[], ['--allow', path]];
+    const servers = await Promise.all(flags.map((it) => startServer(box, 'jailbox', it)));
+    const contender = (server) => () => timed(() => server.agent.read(path), check);
+    figures.push(await medians(60, servers.map(contender)));
+    await Promise.all(servers.map((server) => server.stop()));
+  }
+  const [ours, theirs] = [0, 1].map((side) => median(figures.map((pair) => pair[side])));
+  return { job: 'read 1 MiB, scanned', ours, theirs, rival: 'the same read under --allow' };
+}
+
+const scan = async (box) => [await scanTree(box), await scanOnRead(box)];
+
 // PSS splits a shared page among its users, so the peer is charged only half of what it shares with
 // this Node process.
 async function memory(box) {
@@ -202,4 +235,4 @@ async function undo(box) {
 }
 
 /** Each resolves to rows of `{job, ours, theirs, rival, unit?}`. */
-export const JOBS = { start, read, list, tree, write, search, memory, undo };
+export const JOBS = { start, read, list, tree, write, search, scan, memory, undo };

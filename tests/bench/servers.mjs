@@ -13,8 +13,9 @@ const COMMANDS = {
 };
 
 /** Starts `jailbox` or its `peer`, and connects the same bare client to either. */
-export async function startServer(box, name) {
-  const child = box.spawn(...COMMANDS[name](box));
+export async function startServer(box, name, flags = []) {
+  const [command, args] = COMMANDS[name](box);
+  const child = box.spawn(command, [...args, ...flags]);
   const client = new StdioClient(child);
   await client.initialize();
   function stop() {

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "supervisor/launch/child.h"
+#include "supervisor/prescan/report.h"
+
+namespace supervisor {
+
+/// A worker that only scans. It cannot write, and no agent ever talks to it.
+class ScanWorker {
+ public:
+  /// Returns once it is confined.
+  ScanWorker(const Project& project, policy::AccessRules rules, uint64_t maxFileSize);
+
+  /// If `screen` is a terminal, a long scan shows its progress there.
+  ScanReport scan(bool includeIgnored, int screen);
+
+ private:
+  ipc::Frame receive();
+
+  Child child_;
+};
+
+}  // namespace supervisor
