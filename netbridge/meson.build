@@ -47,3 +47,5 @@ netbridge_program = executable(
   install: true,
   install_dir: helper_dir,
 )
+
+subdir('relay')

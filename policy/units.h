@@ -26,4 +26,8 @@ int64_t nowMs();
 /// In UTC, as `2026-12-01T09:12:45.006Z`.
 std::string formatTime(std::chrono::system_clock::time_point time);
 
+inline std::string formatTime(int64_t epochMs) {
+  return formatTime(std::chrono::system_clock::time_point(std::chrono::milliseconds(epochMs)));
+}
+
 }  // namespace policy

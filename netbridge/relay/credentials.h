@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "netbridge/relay/database.h"
+
+namespace netbridge::relay {
+
+/// In hex.
+std::string randomToken(size_t bytes = 16);
+
+/// Each is good for one role only. All are random, so a plain hash is enough to store one.
+enum class Role { Operator, Uid, Agent, Connect, Reconnect };
+
+class Credentials {
+ public:
+  explicit Credentials(Database& database) : database_(database) {}
+
+  /// The only time that the credential is known. `session` is 0 for an operator's.
+  std::string issue(Role role, int64_t session, int64_t nowMs);
+
+  /// Its session, if it is valid.
+  std::optional<int64_t> find(Role role, std::string_view credential, int64_t nowMs);
+
+  void revoke(std::string_view credential);
+
+  /// With 0, those of all operators.
+  void revokeAll(int64_t session);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace netbridge::relay

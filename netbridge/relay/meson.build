@@ -1,0 +1,25 @@
+relay_needs = [netbridge, auditor, dependency('sqlite3')]
+relay_sources = files(
+  'attestation.cpp',
+  'credentials.cpp',
+  'database.cpp',
+  'hub.cpp',
+  'json.cpp',
+  'lockouts.cpp',
+  'open_calls.cpp',
+  'packets.cpp',
+  'permissions.cpp',
+  'relay_key.cpp',
+  'reports.cpp',
+  'routes.cpp',
+  'schema.cpp',
+  'session.cpp',
+  'store.cpp',
+)
+subdir('mcp')
+subdir('net')
+relay = declare_dependency(
+  link_with: static_library('relay', relay_sources, dependencies: relay_needs),
+  dependencies: relay_needs,
+)
+subdir('program')

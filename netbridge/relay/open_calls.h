@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace netbridge::relay {
+
+/// Takes the packet `["mcp:result",{...}]` to whoever called.
+using Answer = std::function<void(std::string_view packet)>;
+
+/// One session's calls that have no result yet. Each is kept whole, in memory only, so that a buyer
+/// who comes back gets it again.
+class OpenCalls {
+ public:
+  struct Call {
+    /// As JSON.
+    std::string id;
+    std::string packet;
+    Answer answer;
+  };
+
+  /// `allBytes` is shared by all sessions.
+  explicit OpenCalls(size_t& allBytes) : allBytes_(allBytes) {}
+  OpenCalls(const OpenCalls&) = delete;
+  ~OpenCalls() { allBytes_ -= bytes_; }
+
+  bool hasRoomFor(size_t size) const;
+  const Call& add(Call call);
+  Call* find(std::string_view id);
+  std::optional<Call> take(std::string_view id);
+
+  /// Oldest first.
+  const std::list<Call>& all() const { return calls_; }
+
+ private:
+  std::list<Call> calls_;
+  size_t bytes_ = 0;
+  size_t& allBytes_;
+};
+
+}  // namespace netbridge::relay

@@ -1,0 +1,103 @@
+#include "netbridge/relay/schema.h"
+
+#include <stdexcept>
+
+namespace netbridge::relay {
+namespace {
+
+constexpr int64_t kFormat = 1;
+
+// Times are milliseconds since the epoch. Nothing here holds a file's content or a credential.
+constexpr const char* kTables = R"(
+  CREATE TABLE sessions (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    job TEXT NOT NULL,
+    state TEXT NOT NULL,
+    paused INTEGER NOT NULL DEFAULT 0,        -- by the buyer; it outlasts a lost connection
+    supervised INTEGER NOT NULL,
+    may_read INTEGER NOT NULL,
+    may_write INTEGER NOT NULL,
+    stated_supervised INTEGER NOT NULL DEFAULT -1,  -- the buyer's own terms; -1 until it says
+    stated_write INTEGER NOT NULL DEFAULT -1,
+    created INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    activated INTEGER NOT NULL DEFAULT 0,
+    refused INTEGER NOT NULL DEFAULT 0,       -- calls that the relay refused by itself
+    attestation TEXT NOT NULL DEFAULT ''
+  );
+  CREATE INDEX sessions_by_job ON sessions (job);
+  CREATE UNIQUE INDEX one_live_session_a_job ON sessions (job)
+    WHERE state NOT IN ('completed', 'aborted');
+
+  CREATE TABLE credentials (
+    hash TEXT NOT NULL UNIQUE,                -- SHA-256, in hex
+    role TEXT NOT NULL,
+    session INTEGER NOT NULL,                 -- 0 for an operator's
+    expires INTEGER NOT NULL                  -- 0 for never
+  );
+  CREATE INDEX credentials_by_session ON credentials (session);
+
+  CREATE TABLE calls (
+    session INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    operation TEXT NOT NULL,
+    path TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    score REAL NOT NULL,
+    block_reason TEXT NOT NULL,               -- empty if it was served
+    PRIMARY KEY (session, number)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE session_keys (
+    session INTEGER NOT NULL,
+    key TEXT NOT NULL,                        -- Ed25519, in base64
+    UNIQUE (session, key)
+  );
+
+  CREATE TABLE checkpoints (
+    session INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    head_hash TEXT NOT NULL,
+    files_read INTEGER NOT NULL,              -- these four as the buyer counts its log
+    files_written INTEGER NOT NULL,
+    served INTEGER NOT NULL,
+    blocked INTEGER NOT NULL,
+    PRIMARY KEY (session, seq)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE failures (
+    subject TEXT PRIMARY KEY,                 -- an address, or the hash of a UID
+    count INTEGER NOT NULL,
+    locked INTEGER NOT NULL,
+    expires INTEGER NOT NULL
+  ) WITHOUT ROWID;
+  CREATE INDEX failures_by_worth ON failures (locked, expires);
+
+  PRAGMA user_version = 1;
+)";
+
+int64_t single(Database& database, const char* sql) {
+  Rows rows = database.query(sql);
+  return rows.next() ? rows.integer(0) : 0;
+}
+
+}  // namespace
+
+void prepareSchema(Database& database) {
+  // A commit then survives the death of the process at the cost of a write, and no sync.
+  database.script(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY");
+  database.transaction([&] {
+    const int64_t format = single(database, "PRAGMA user_version");
+    if (format == kFormat) return;
+    if (format != 0 || single(database, "SELECT count(*) FROM sqlite_schema") != 0) {
+      throw std::runtime_error("the database is of a later jailbox-relay, or of another program");
+    }
+    database.script(kTables);
+  });
+}
+
+}  // namespace netbridge::relay

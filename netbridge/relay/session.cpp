@@ -1,0 +1,253 @@
+#include "netbridge/relay/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "netbridge/relay/attestation.h"
+#include "netbridge/relay/packets.h"
+#include "netbridge/relay/permissions.h"
+#include "netbridge/relay/reports.h"
+
+namespace netbridge::relay {
+namespace {
+
+using enum policy::State;
+
+constexpr std::chrono::milliseconds kUnusedLifetime = std::chrono::hours(24);
+constexpr size_t kMaxAgents = 8;
+constexpr size_t kMaxExclusions = 1 << 20;
+
+}  // namespace
+
+policy::State asAgentsSeeIt(const SessionRow& row) {
+  return row.state != Disconnected ? row.state : row.paused ? Paused : Active;
+}
+
+Session::Session(Commons& commons, SessionRow row, ipc::Callback onEnded)
+    : commons_(commons),
+      row_(std::move(row)),
+      onEnded_(std::move(onEnded)),
+      deadline_(commons.loop),
+      open_(commons.openBytes) {
+  if (row_.state == Active || row_.state == Paused) {
+    row_.state = Disconnected;
+    commons_.store.save(row_);
+  }
+  startDeadline();
+}
+
+void Session::startDeadline() {
+  deadline_.cancel();
+  if (row_.state == Disconnected) {
+    deadline_.start(commons_.timing.grace, [this] { abort("the buyer did not come back"); });
+  } else if (row_.state == Pending) {
+    const std::chrono::milliseconds age(commons_.timing.nowMs() - row_.createdMs);
+    deadline_.start(kUnusedLifetime - age, [this] { abort("the buyer never came"); });
+  }
+}
+
+void Session::admitBuyer(const std::shared_ptr<Socket>& socket) {
+  if (buyer_) {
+    buyer_->drop();
+    loseBuyer();
+  }
+  buyer_ = socket;
+  socket->admit({[this](std::string_view packet) { hearBuyer(packet); }, [this] { loseBuyer(); }});
+  const json::object key = {{"publicKey", commons_.key.publicKey()}};
+  socket->send(packetOf("jailbox:relay_key", json::serialize(key)));
+}
+
+void Session::loseBuyer() {
+  buyer_.reset();
+  if (row_.state == Active || row_.state == Paused) moveTo(Disconnected, "");
+}
+
+void Session::admitAgent(const std::shared_ptr<Socket>& socket) {
+  if (agents_.size() == kMaxAgents) {
+    agents_.front()->dismiss();
+    agents_.erase(agents_.begin());
+  }
+  agents_.push_back(socket);
+  socket->admit({
+      [this, sender = std::weak_ptr(socket)](std::string_view it) { hearAgent(sender, it); },
+      [this, closed = socket.get()] { loseAgent(closed); },
+  });
+  if (!exclusions_.empty()) socket->send(exclusions_);
+  socket->send(statusPacket(asAgentsSeeIt(row_), ""));
+}
+
+void Session::loseAgent(const Socket* socket) {
+  std::erase_if(agents_, [&](const auto& agent) { return agent.get() == socket; });
+  if (agents_.empty() && buyer_) buyer_->send(packetOf("jailbox:agent_disconnected", "{}"));
+}
+
+void Session::tellAgents(std::string_view packet) {
+  for (const auto& agent : agents_) agent->send(packet);
+}
+
+void Session::hearBuyer(std::string_view packet) {
+  const Parsed parsed(packet);
+  const auto [event, payload] = Event::in(parsed);
+  if (event == "mcp:result") return takeResult(payload, packet);
+  if (event == "jailbox:pre_scan_done") return activate(payload);
+  if (event == "jailbox:session_key") return takeKey(payload);
+  if (event == "jailbox:pause") return setPaused(true);
+  if (event == "jailbox:resume") return setPaused(false);
+  if (event == "jailbox:accept") return accept();
+  if (event == "jailbox:abort") return abort("aborted by the buyer");
+  if (event == "jailbox:checkpoint") {
+    if (const auto checkpoint = checkpointOf(payload)) {
+      commons_.store.addCheckpoint(row_.number, *checkpoint);
+    }
+  }
+}
+
+void Session::hearAgent(const std::weak_ptr<Socket>& sender, std::string_view packet) {
+  const Parsed parsed(packet);
+  const auto [event, payload] = Event::in(parsed);
+  // An agent that has reconnected still gets the results of its earlier calls.
+  const Answer answer = [this, sender](std::string_view result) {
+    const auto agent = sender.lock();
+    if (agent && agent->isOpen()) return agent->send(result);
+    if (!agents_.empty()) agents_.back()->send(result);
+  };
+  const std::string id = idOf(payload);
+  if (event == "mcp:call" && !id.empty()) {
+    // Rebuilt, so that the buyer cannot read another tool into it than the relay did.
+    call({id, textField(payload, "tool"), json::serialize(field(payload, "params"))}, answer);
+  } else if (event == "mcp:cancel") {
+    cancel(id);
+  } else if (event == "jailbox:agent_done") {
+    if (buyer_) buyer_->send(packetOf(event, "{}"));
+  } else if (event == "mcp:call" || event.empty()) {
+    answer(errorPacket("BAD_MESSAGE", "A call is JSON of modest depth, with a short string as id"));
+  } else if (event == "jailbox:pause" || event == "jailbox:resume" || event == "jailbox:accept" ||
+             event == "jailbox:abort") {
+    answer(errorPacket("FORBIDDEN", "Only the buyer may do that"));
+  }
+}
+
+void Session::call(const AgentCall& call, Answer answer) {
+  std::string packet = callPacket(call.id, call.tool, call.params, call.isMcp);
+  if (OpenCalls::Call* open = open_.find(call.id); open != nullptr && open->packet == packet) {
+    open->answer = std::move(answer);
+    return;
+  }
+  if (const std::string refusal = refusalOf(call, packet.size()); !refusal.empty()) {
+    ++row_.refused;
+    commons_.store.save(row_);
+    return answer(refusalPacket(call.id, refusal));
+  }
+  const OpenCalls::Call& added = open_.add({call.id, std::move(packet), std::move(answer)});
+  if (row_.state == Active) buyer_->send(added.packet);
+}
+
+std::string Session::refusalOf(const AgentCall& call, size_t size) {
+  if (const auto limit = rate_.take(std::chrono::steady_clock::now())) {
+    return fmt::format("Rate limit reached ({}); wait a moment, then repeat the call", *limit);
+  }
+  if (row_.state == Pending) return "The buyer has not joined the session yet; try again later";
+  if (isFinal(row_.state)) return "The session has ended";
+  if (row_.paused) return "The buyer has paused the session; try again later";
+  if (auto forbidden = checkPermission(row_.terms, call.tool, call.isMcp)) return *forbidden;
+  if (open_.find(call.id) != nullptr) return "Another call with this id is still open";
+  if (!open_.hasRoomFor(size)) return "Too many calls are open; wait for their results";
+  return "";
+}
+
+void Session::cancel(std::string_view id) {
+  if (!open_.take(id)) return;
+  if (row_.state != Disconnected) return buyer_->send(cancelPacket(id));
+  untoldCancels_.emplace_back(id);
+}
+
+void Session::takeResult(const json::value& result, std::string_view packet) {
+  const auto call = open_.take(idOf(result));
+  if (!call) return;
+  if (const auto record = recordOf(result, commons_.timing.nowMs())) {
+    commons_.store.addCall(row_.number, *record);
+  }
+  call->answer(packet);
+}
+
+void Session::activate(const json::value& preScan) {
+  const json::value& names = field(preScan, "excludedFiles");
+  std::string list = json::serialize(names);
+  if (!names.is_array() || list.size() > kMaxExclusions) list = "[]";
+  exclusions_ = packetOf("jailbox:exclusions", fmt::format(R"({{"excludedFiles":{}}})", list));
+  if (row_.state == Pending) tellAgents(exclusions_);
+  if (row_.state != Pending && row_.state != Disconnected) return;
+  if (row_.activatedMs == 0) row_.activatedMs = commons_.timing.nowMs();
+  moveTo(row_.paused ? Paused : Active, "");
+  for (const std::string& id : std::exchange(untoldCancels_, {})) buyer_->send(cancelPacket(id));
+  // The buyer may have got these before. It applies a change once all the same.
+  for (const OpenCalls::Call& call : open_.all()) buyer_->send(call.packet);
+}
+
+void Session::takeKey(const json::value& payload) {
+  const std::string key = publicKeyIn(textField(payload, "publicKey"));
+  if (key.empty()) return buyer_->send(errorPacket("BAD_MESSAGE", "That is no Ed25519 key"));
+  commons_.store.addKey(row_.number, key);
+  if (row_.stated || field(payload, "mode").is_null()) return;
+  row_.stated = termsOf(payload, {});
+  commons_.store.save(row_);
+}
+
+void Session::setPaused(bool paused) {
+  if (row_.state != Active && row_.state != Paused) {
+    return buyer_->send(errorPacket("INVALID_STATE", "The session is not active"));
+  }
+  row_.paused = paused;
+  moveTo(paused ? Paused : Active, "");
+}
+
+void Session::accept() {
+  if (row_.state != Active && row_.state != Paused) {
+    return buyer_->send(errorPacket("INVALID_STATE", "Only an active session can be accepted"));
+  }
+  row_.attestation = attest(row_, commons_.store, commons_.key, commons_.timing.nowMs());
+  moveTo(Completed, "accepted by the buyer");
+}
+
+// The two moves that go through `active`, from a pause to the end and from a lost connection to a
+// pause, serve nothing on the way.
+void Session::moveTo(policy::State target, std::string_view reason) {
+  if (row_.state == target || isFinal(row_.state)) return;
+  const policy::State shown = asAgentsSeeIt(row_);
+  row_.state = target;
+  row_.updatedMs = commons_.timing.nowMs();
+  commons_.store.save(row_);
+  startDeadline();
+  if (target == Completed) buyer_->send(packetOf("jailbox:attestation", row_.attestation));
+  if (isFinal(target)) {
+    for (const auto& call : open_.all())
+      call.answer(refusalPacket(call.id, "The session has ended"));
+  }
+  if (buyer_) buyer_->send(statusPacket(target, reason));
+  if (asAgentsSeeIt(row_) != shown) announce(reason);
+  if (isFinal(target)) end();
+}
+
+void Session::announce(std::string_view reason) {
+  tellAgents(statusPacket(asAgentsSeeIt(row_), reason));
+  const Counts counts = commons_.store.counts(row_.number);
+  const json::object update = {{"status", name(row_.state)},
+                               {"ops", counts.served + counts.blocked}};
+  const std::string packet = packetOf("jailbox:update", json::serialize(update));
+  tellAgents(packet);
+  if (buyer_) buyer_->send(packet);
+}
+
+void Session::end() {
+  if (buyer_) {
+    buyer_->send(packetOf("jailbox:session_ended", "{}"));
+    std::exchange(buyer_, nullptr)->dismiss();
+  }
+  for (const auto& agent : std::exchange(agents_, {})) agent->dismiss();
+  // Whatever called us is still on the stack.
+  commons_.loop.post([self = shared_from_this()] {});
+  onEnded_();
+}
+
+}  // namespace netbridge::relay

@@ -1,0 +1,183 @@
+#include "netbridge/relay/store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "netbridge/relay/schema.h"
+
+namespace netbridge::relay {
+namespace {
+
+using policy::State;
+
+// One for the start, and one for each resume.
+constexpr int64_t kMaxKeys = 1000;
+
+State stateNamed(std::string_view text) {
+  using enum State;
+  for (const State state : {Pending, Active, Paused, Disconnected, Completed, Aborted}) {
+    if (name(state) == text) return state;
+  }
+  throw std::runtime_error("the relay's database names an unknown state");
+}
+
+}  // namespace
+
+std::string NewSession::command(std::string_view url) const {
+  return fmt::format("jailbox . --uid {} --relay {}{}{}", uid, url,
+                     row.terms.write ? " --write" : "", row.terms.supervised ? "" : " --standard");
+}
+
+bool isJobId(std::string_view text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  return !text.empty() && text.size() <= 128 && text[0] != '.' && std::ranges::all_of(text, plain);
+}
+
+Store::Store(const std::string& file) : database_(file) {
+  prepareSchema(database_);
+}
+
+std::optional<NewSession> Store::createSession(std::string_view job, const Terms& terms,
+                                               int64_t nowMs) {
+  std::optional<NewSession> made;
+  database_.transaction([&] {
+    if (const auto latest = latestSession(job); latest && !isFinal(latest->state)) return;
+    database_.run(
+        "INSERT INTO sessions (id, job, state, supervised, may_read, may_write, created, updated) "
+        "VALUES (?1, ?2, 'pending', ?3, ?4, ?5, ?6, ?6)",
+        randomToken(), job, terms.supervised, terms.read, terms.write, nowMs);
+    const SessionRow row = latestSession(job).value();
+    made = {row, credentials_.issue(Role::Uid, row.number, nowMs),
+            credentials_.issue(Role::Agent, row.number, nowMs)};
+  });
+  return made;
+}
+
+SessionRow Store::session(int64_t number) {
+  Rows row = database_.query(
+      "SELECT id, job, state, paused, supervised, may_read, may_write, stated_supervised, "
+      "stated_write, created, updated, activated, refused, attestation "
+      "FROM sessions WHERE number = ?",
+      number);
+  if (!row.next()) throw std::runtime_error("the relay's database has lost a session");
+  const auto flag = [&](int column) { return row.integer(column) == 1; };
+  return {
+      .number = number,
+      .id = row.text(0),
+      .job = row.text(1),
+      .state = stateNamed(row.text(2)),
+      .paused = flag(3),
+      .terms = {flag(4), flag(5), flag(6)},
+      .stated = row.integer(7) < 0 ? std::nullopt : std::optional(Terms{flag(7), true, flag(8)}),
+      .createdMs = row.integer(9),
+      .updatedMs = row.integer(10),
+      .activatedMs = row.integer(11),
+      .refused = row.integer(12),
+      .attestation = row.text(13),
+  };
+}
+
+std::optional<SessionRow> Store::latestSession(std::string_view job) {
+  Rows rows = database_.query(
+      "SELECT number FROM sessions WHERE job = ? ORDER BY number DESC LIMIT 1", job);
+  return rows.next() ? std::optional(session(rows.integer(0))) : std::nullopt;
+}
+
+std::vector<int64_t> Store::liveSessions() {
+  std::vector<int64_t> numbers;
+  Rows rows =
+      database_.query("SELECT number FROM sessions WHERE state NOT IN ('completed', 'aborted')");
+  while (rows.next()) numbers.push_back(rows.integer(0));
+  return numbers;
+}
+
+void Store::save(const SessionRow& row) {
+  const auto stated = [&](bool Terms::*term) {
+    return row.stated ? int64_t{*row.stated.*term} : -1;
+  };
+  database_.transaction([&] {
+    database_.run(
+        "UPDATE sessions SET state = ?, paused = ?, stated_supervised = ?, stated_write = ?, "
+        "updated = ?, activated = ?, refused = ?, attestation = ? WHERE number = ?",
+        name(row.state), row.paused, stated(&Terms::supervised), stated(&Terms::write),
+        row.updatedMs, row.activatedMs, row.refused, row.attestation, row.number);
+    if (isFinal(row.state)) credentials_.revokeAll(row.number);
+  });
+}
+
+void Store::addCall(int64_t session, const CallRecord& call) {
+  database_.run(
+      "INSERT INTO calls VALUES (?1, (SELECT coalesce(max(number), 0) + 1 FROM calls "
+      "WHERE session = ?1), ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+      session, call.timeMs, call.operation, call.path, call.hash, call.size, call.score,
+      call.blockReason);
+}
+
+Counts Store::counts(int64_t session) {
+  Counts counts;
+  Rows rows = database_.query(
+      "SELECT iif(block_reason = '', operation, ''), count(*) FROM calls WHERE session = ? "
+      "GROUP BY 1",
+      session);
+  while (rows.next()) {
+    const std::string operation = rows.text(0);
+    (operation.empty() ? counts.blocked : counts.served) += rows.integer(1);
+    if (operation == "read") counts.reads = rows.integer(1);
+    if (operation == "write") counts.writes = rows.integer(1);
+    if (operation == "list_dir") counts.listings = rows.integer(1);
+  }
+  return counts;
+}
+
+std::vector<CallRecord> Store::recentBlocked(int64_t session) {
+  std::vector<CallRecord> calls;
+  Rows rows = database_.query(
+      "SELECT time, operation, path, hash, size, score, block_reason FROM calls "
+      "WHERE session = ? AND block_reason != '' ORDER BY number DESC LIMIT 10",
+      session);
+  while (rows.next()) {
+    calls.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3), rows.integer(4),
+                     rows.real(5), rows.text(6)});
+  }
+  return calls;
+}
+
+void Store::addKey(int64_t session, std::string_view key) {
+  database_.run(
+      "INSERT OR IGNORE INTO session_keys SELECT ?1, ?2 "
+      "WHERE (SELECT count(*) FROM session_keys WHERE session = ?1) < ?3",
+      session, key, kMaxKeys);
+}
+
+std::vector<std::string> Store::keys(int64_t session) {
+  std::vector<std::string> keys;
+  Rows rows =
+      database_.query("SELECT key FROM session_keys WHERE session = ? ORDER BY rowid", session);
+  while (rows.next()) keys.push_back(rows.text(0));
+  return keys;
+}
+
+// What the buyer has once said of an entry stands.
+void Store::addCheckpoint(int64_t session, const Checkpoint& checkpoint) {
+  const Counts& counts = checkpoint.counts;
+  database_.run("INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?)", session,
+                checkpoint.seq, checkpoint.headHash, counts.reads, counts.writes, counts.served,
+                counts.blocked);
+}
+
+std::optional<Checkpoint> Store::lastCheckpoint(int64_t session) {
+  Rows row = database_.query(
+      "SELECT seq, head_hash, files_read, files_written, served, blocked FROM checkpoints "
+      "WHERE session = ? ORDER BY seq DESC LIMIT 1",
+      session);
+  if (!row.next()) return std::nullopt;
+  return Checkpoint{row.integer(0),
+                    row.text(1),
+                    {row.integer(2), row.integer(3), row.integer(4), row.integer(5)}};
+}
+
+}  // namespace netbridge::relay
