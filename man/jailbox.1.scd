@@ -12,6 +12,7 @@ jailbox - let an untrusted AI agent work in one folder
 *jailbox attach* | *pause* | *resume* | *accept* | *abort*++
 *jailbox approve* _ID_ [*--folder*] | *reject* _ID_ [*--reason* _TEXT_]++
 *jailbox extend* [*--max-reads* _N_] [*--max-writes* _N_] [*--max-duration* _TIME_]++
+*jailbox scan* [_DIR_] [*--json*] [*--include-ignored*] [_OPTIONS_]++
 *jailbox diff* [*--json*]++
 *jailbox undo* [_PATH_...] [*--last* _N_] [*--dry-run*] [*--yes*] [*--json*]++
 *jailbox prune* [*--older-than* _TIME_] [*--dry-run*] [*--json*]++
@@ -67,6 +68,19 @@ second name for the program.
 *accept*, *abort*
 	End a session, as completed or as aborted. Changes that have landed stay,
 	and those that wait are refused. It returns once the log is closed.
+
+*scan* [_DIR_]
+	Show what would be kept from an agent, and why: files that are withheld for a
+	secret in them (with the rule and line, never the value), hidden names, what
+	*--allow* lifts, and what could not be scanned. _DIR_ defaults to the current
+	folder. *--scope*, *--exclude*, *--allow*, *--max-file-size*, *--workspace*
+	and config.toml apply as in a session. Dependency folders and what .gitignore
+	ignores are skipped unless *--include-ignored* is given. *--json* prints the
+	report as JSON.
+
+	The status is 0 if no file holds a secret, other than those that *--allow*
+	names, and 1 if one does. A failed scan also exits with 1, but prints no
+	report, and an error on standard error.
 
 *diff*
 	Print the session's net change, less what has been undone, as a patch that
@@ -222,6 +236,20 @@ The keys are named after the flags: *write*, *readonly*, *standard*,
 *allow* are lists; and there are *max_reads*, *max_writes*, *max_duration*,
 *max_file_size*, *relay* and, in a workspace, *dir*. An empty *scope* allows
 nothing.
+
+# THE PRE-SCAN
+
+Before a relay session connects, it shows the report of *jailbox scan* and asks
+whether to start. Answer *yes*; *no*, or Ctrl-C, to exit with status 4; *allow*
+and the numbers or the path of listed files, to let the agent read them whatever
+they hold; or *list* for every row. Skipped files are still scanned when they are
+read. *jailbox mcp* has no pre-scan.
+
+*--yes* starts without asking. With no terminal on standard input and no *--yes*,
+jailbox exits with status 2 before it connects.
+
+An allowed file becomes an *--allow* rule that starts with a slash. *--resume*
+asks nothing and keeps such rules, unless a new *--exclude* covers the file.
 
 # SOVGUARD
 
