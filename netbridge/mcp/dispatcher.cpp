@@ -11,14 +11,6 @@
 namespace netbridge::mcp {
 namespace {
 
-enum ErrorCode {
-  kParseError = -32700,
-  kInvalidRequest = -32600,
-  kMethodNotFound = -32601,
-  kInvalidParams = -32602,
-  kUnsupportedVersion = -32022,
-};
-
 struct Version {
   std::string_view name;
   Era era;
@@ -55,26 +47,28 @@ Json supportedVersions() {
   return names;
 }
 
-Json describeServer(bool writable) {
+Json describeServer(const Offer& offer) {
+  const bool writable = std::ranges::any_of(
+      tools(), [&](const Tool& tool) { return tool.effect != Effect::Reads && offer(tool); });
   return {{"capabilities", {{"tools", Json::object()}}},
           {"instructions",
            fmt::format("These tools {} one project folder. Paths may be relative to it.",
                        writable ? "read and change" : "read, but cannot change,")}};
 }
 
-Json initialize(const Json& params, bool writable) {
+Json initialize(const Json& params, const Offer& offer) {
   const Version* version = findVersion(textMember(params, "protocolVersion"));
   if (version == nullptr || version->era != Era::Handshake) {
     version = std::ranges::find(kVersions, Era::Handshake, &Version::era);
   }
-  Json result = describeServer(writable);
+  Json result = describeServer(offer);
   result["protocolVersion"] = version->name;
   result["serverInfo"] = Json::parse(kServerInfo);
   return result;
 }
 
-Json discover(const Json&, bool writable) {
-  Json result = describeServer(writable);
+Json discover(const Json&, const Offer& offer) {
+  Json result = describeServer(offer);
   result["supportedVersions"] = supportedVersions();
   return result;
 }
@@ -91,10 +85,10 @@ Json describe(const Tool& tool) {
             {"openWorldHint", false}}}};
 }
 
-Json listTools(const Json&, bool writable) {
+Json listTools(const Json&, const Offer& offer) {
   Json listed = Json::array();
   for (const Tool& tool : tools()) {
-    if (writable || tool.effect == Effect::Reads) listed.push_back(describe(tool));
+    if (offer(tool)) listed.push_back(describe(tool));
   }
   return {{"tools", std::move(listed)}};
 }
@@ -102,35 +96,59 @@ Json listTools(const Json&, bool writable) {
 struct Method {
   std::string_view name;
   Era era;
-  Json (*answer)(const Json& params, bool writable);
+  Json (*answer)(const Json& params, const Offer& offer);
 };
 
 // Besides tools/call, which both eras have.
 constexpr Method kMethods[] = {
     {"initialize", Era::Handshake, initialize},
-    {"ping", Era::Handshake, [](const Json&, bool) { return Json::object(); }},
+    {"ping", Era::Handshake, [](const Json&, const Offer&) { return Json::object(); }},
     {"tools/list", Era::Handshake, listTools},
     {"server/discover", Era::Stateless, discover},
     {"tools/list", Era::Stateless, listTools},
 };
 
-Era eraOf(std::string_view method, const Json& params) {
+Era eraOfVersion(std::string_view name) {
+  if (const Version* version = findVersion(name)) return version->era;
+  throw RpcError{kUnsupportedVersion,
+                 "Unsupported protocol version",
+                 {{"supported", supportedVersions()},
+                  {"requested", policy::toValidUtf8(policy::clipUtf8(name, kMaxEcho))}}};
+}
+
+/// `announced` is the version that the transport names, if any.
+Era eraOf(std::string_view method, const Json& params, std::string_view announced) {
   const Json& meta = member(params, "_meta");
-  if (member(meta, kVersionKey).is_null() && method != "server/discover") return Era::Handshake;
+  if (member(meta, kVersionKey).is_null() && method != "server/discover" &&
+      (announced.empty() || eraOfVersion(announced) == Era::Handshake)) {
+    return Era::Handshake;
+  }
   if (!member(meta, kVersionKey).is_string()) {
     throw RpcError{kInvalidParams, fmt::format("_meta must have the string {}", kVersionKey)};
   }
-  const std::string_view requested = policy::clipUtf8(textMember(meta, kVersionKey), kMaxEcho);
-  const Version* version = findVersion(requested);
-  if (version == nullptr) {
-    throw RpcError{kUnsupportedVersion,
-                   "Unsupported protocol version",
-                   {{"supported", supportedVersions()}, {"requested", requested}}};
-  }
-  if (version->era == Era::Stateless && !member(meta, kCapabilitiesKey).is_object()) {
+  const Era era = eraOfVersion(textMember(meta, kVersionKey));
+  if (era == Era::Stateless && !member(meta, kCapabilitiesKey).is_object()) {
     throw RpcError{kInvalidParams, fmt::format("_meta must have the object {}", kCapabilitiesKey)};
   }
-  return version->era;
+  return era;
+}
+
+/// The stateless era demands each header that has a value in the message to repeat.
+void checkMirror(const Mirror& mirror, std::string_view method, const Json& params) {
+  const std::string_view version = textMember(member(params, "_meta"), kVersionKey);
+  const Version* known = findVersion(version);
+  const bool demanded = known != nullptr && known->era == Era::Stateless;
+  const auto check = [&](std::string_view header, std::string_view given, std::string_view value) {
+    if (value.empty() || given == value || (given.empty() && !demanded)) return;
+    throw RpcError{kHeaderMismatch,
+                   fmt::format("The header {} {}", header,
+                               given.empty() ? "is missing" : "does not agree with the message")};
+  };
+  check("MCP-Protocol-Version", mirror.version, version);
+  check("Mcp-Method", mirror.method, method);
+  const std::string_view name = method == "tools/call" ? textMember(params, "name") : "";
+  const bool encoded = mirror.name == fmt::format("=?base64?{}?=", toBase64(name));
+  if (!encoded) check("Mcp-Name", mirror.name, name);
 }
 
 /// A successful response, up to where the result's own members follow.
@@ -143,10 +161,11 @@ std::string startResult(const Caller& caller) {
              kServerInfo);
 }
 
-Response answer(const Caller& caller, std::string_view name, const Json& params, bool writable) {
+Response answer(const Caller& caller, std::string_view name, const Json& params,
+                const Offer& offer) {
   for (const Method& method : kMethods) {
     if (method.name != name || method.era != caller.era) continue;
-    Json result = method.answer(params, writable);
+    Json result = method.answer(params, offer);
     if (caller.era == Era::Stateless) {
       // The same command may serve other tools the next time that it is started.
       result.update({{"ttlMs", 0}, {"cacheScope", "private"}});
@@ -167,7 +186,8 @@ Outcome notify(std::string_view method, const Json& params) {
   return Ignore{};
 }
 
-Outcome route(Message& message, Caller& caller, bool writable) {
+Outcome route(Message& message, Caller& caller, const Offer& offer,
+              const std::optional<Mirror>& mirror) {
   Json& request = message.value;
   const std::string_view method = textMember(request, "method");
   if (!message.fault.empty() && (method != "tools/call" || !isId(member(request, "id")))) {
@@ -182,16 +202,24 @@ Outcome route(Message& message, Caller& caller, bool writable) {
     throw RpcError{kInvalidRequest, R"(A request is an object with "jsonrpc":"2.0" and a method)"};
   }
   Json params = takeMember(request, "params");
-  if (!request.contains("id")) return notify(method, params);
+  if (!request.contains("id")) {
+    if (mirror && !mirror->version.empty()) caller.era = eraOfVersion(mirror->version);
+    return notify(method, params);
+  }
   if (!isId(request["id"]))
     throw RpcError{kInvalidRequest, "id must be a number or a short string"};
   if (!params.is_object() && !params.is_null()) {
     throw RpcError{kInvalidParams, "params must be an object"};
   }
-  caller.era = eraOf(method, params);
-  if (method != "tools/call") return answer(caller, method, params, writable);
+  if (mirror) checkMirror(*mirror, method, params);
+  caller.era = eraOf(method, params, mirror ? mirror->version : "");
+  if (method != "tools/call") return answer(caller, method, params, offer);
   return ToolRequest{caller, std::string(textMember(params, "name")),
                      takeMember(params, "arguments"), message.fault};
+}
+
+std::string startToolResult(const Caller& caller, bool isError) {
+  return startResult(caller) + (isError ? R"("isError":true,"content":)" : R"("content":)");
 }
 
 void appendBlock(std::string& json, const Reply& reply) {
@@ -214,28 +242,42 @@ void appendBlock(std::string& json, const Reply& reply) {
 
 }  // namespace
 
-Outcome dispatch(Message message, bool writable) {
+Outcome dispatch(Message message, const Offer& offer, const std::optional<Mirror>& mirror) {
   Caller caller;
   if (const Json& id = member(message.value, "id"); isId(id)) caller.id = id.dump();
   try {
-    return route(message, caller, writable);
+    return route(message, caller, offer, mirror);
   } catch (const RpcError& failure) {
     Json error = {{"code", failure.code}, {"message", failure.message}};
     if (!failure.data.is_null()) error["data"] = failure.data;
     return Response{
-        fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{}}})", caller.id, error.dump())};
+        fmt::format(R"({{"jsonrpc":"2.0","id":{},"error":{}}})", caller.id, error.dump()),
+        failure.code, caller.era};
   }
 }
 
-std::string toolResponse(const Caller& caller, const Reply& reply) {
-  std::string json = startResult(caller);
-  if (reply.isError) json += R"("isError":true,)";
-  appendBlock(json += R"("content":[)", reply);
+Outcome dispatch(Message message, bool writable) {
+  const auto offer = [&](const Tool& tool) { return writable || tool.effect == Effect::Reads; };
+  return dispatch(std::move(message), offer, std::nullopt);
+}
+
+void appendBlocks(std::string& json, const Reply& reply) {
+  appendBlock(json += '[', reply);
   if (!reply.notes.empty()) {
     appendBlock(json += ',', {fmt::to_string(fmt::join(reply.notes, "\n"))});
   }
-  json += "]}}";
+  json += ']';
+}
+
+std::string toolResponse(const Caller& caller, const Reply& reply) {
+  std::string json = startToolResult(caller, reply.isError);
+  appendBlocks(json, reply);
+  json += "}}";
   return json;
+}
+
+std::string toolResponse(const Caller& caller, std::string_view blocks, bool isError) {
+  return fmt::format("{}{}}}}}", startToolResult(caller, isError), blocks);
 }
 
 }  // namespace netbridge::mcp

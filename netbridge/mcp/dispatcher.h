@@ -2,6 +2,8 @@
 
 // MCP's messages, apart from any transport. It keeps no state: each request says its own era.
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -24,10 +26,32 @@ struct Caller {
   Era era = Era::Handshake;
 };
 
+enum ErrorCode {
+  kParseError = -32700,
+  kInvalidRequest = -32600,
+  kMethodNotFound = -32601,
+  kInvalidParams = -32602,
+  kHeaderMismatch = -32020,
+  kUnsupportedVersion = -32022,
+};
+
+/// Whether a tool is listed.
+using Offer = std::function<bool(const Tool&)>;
+
+/// The headers in which HTTP repeats parts of a message; empty if absent. A proxy may decide by
+/// them, so they must agree with it.
+struct Mirror {
+  std::string_view version;
+  std::string_view method;
+  std::string_view name;
+};
+
 struct Ignore {};
 
 struct Response {
   std::string json;
+  std::optional<ErrorCode> error;
+  Era era = Era::Handshake;
 };
 
 struct ToolRequest {
@@ -44,10 +68,19 @@ struct Cancellation {
 
 using Outcome = std::variant<Ignore, Response, ToolRequest, Cancellation>;
 
-/// Answers what it can by itself. A session that is not `writable` lists no tool that writes.
+/// Answers what it can by itself.
+Outcome dispatch(Message message, const Offer& offer, const std::optional<Mirror>& mirror);
+
+/// For stdio. A session that is not `writable` lists no tool that writes.
 Outcome dispatch(Message message, bool writable);
+
+/// Appends a reply's blocks, as a JSON array.
+void appendBlocks(std::string& json, const Reply& reply);
 
 /// The response to a ToolRequest.
 std::string toolResponse(const Caller& caller, const Reply& reply);
+
+/// The same, from blocks that are JSON already.
+std::string toolResponse(const Caller& caller, std::string_view blocks, bool isError);
 
 }  // namespace netbridge::mcp

@@ -1,0 +1,1 @@
+relay_sources += files('endpoint.cpp', 'headers.cpp')

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "netbridge/relay/hub.h"
+#include "netbridge/relay/net/server.h"
+
+namespace netbridge::mcp {
+struct ToolRequest;
+}
+
+namespace netbridge::relay {
+
+/// MCP over Streamable HTTP, for the path /mcp. The bearer token is an agent's credential, and
+/// tool calls go through its session like any other agent's.
+class McpEndpoint {
+ public:
+  /// Web pages may call from loopback, and from `allowedOrigins` ("https://app.example").
+  McpEndpoint(Hub& hub, std::vector<std::string> allowedOrigins);
+  McpEndpoint(const McpEndpoint&) = delete;
+
+  bool mayUpload(const Request& head);
+  void serve(Request request, std::shared_ptr<Exchange> exchange);
+
+ private:
+  /// A request that has not been answered.
+  struct Visit {
+    void respond(Response response) const;
+
+    std::shared_ptr<Exchange> exchange;
+    /// Of a web page that may read the response.
+    std::string origin;
+  };
+
+  /// The client's name for a call, which another client may use too, and then the relay's id.
+  using CallKey = std::pair<std::string, std::string>;
+
+  std::shared_ptr<Session> authenticate(const Request& request);
+  void post(Request& request, const std::shared_ptr<Session>& session, const Visit& visit);
+  void call(mcp::ToolRequest request, const std::string& client,
+            const std::shared_ptr<Session>& session, const Visit& visit);
+  void cancelByName(const std::string& name, Session& session);
+  void cancel(const CallKey& key, Session& session);
+
+  Hub& hub_;
+  std::vector<std::string> allowedOrigins_;
+  /// No more than the sessions have open.
+  std::map<CallKey, Visit> calls_;
+};
+
+}  // namespace netbridge::relay
