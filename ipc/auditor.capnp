@@ -38,7 +38,16 @@ struct FromAuditor {
   struct Head {
     count @0 :UInt64;     # Entries in the log.
     hash @1 :Data;        # "sha256:HEX" of the last line.
+    tally @2 :Tally;
   }
+}
+
+struct Tally {
+  # The calls in a log, as an attestation counts them.
+  filesRead @0 :UInt64;
+  filesWritten @1 :UInt64;
+  commandsRun @2 :UInt64;
+  operationsBlocked @3 :UInt64;
 }
 
 struct Tail {
@@ -85,6 +94,7 @@ struct LogEntry {
     walls @8 :List(Data);
     undoes @9 :Data;      # In the log of an undo: the ID of the session that it undoes.
     sovguard @10 :Data;   # The remote scanner's address, if content is sent to one.
+    strict @11 :Bool;
   }
 
   struct Limits {

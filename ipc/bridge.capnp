@@ -28,6 +28,7 @@ struct ToBridge {
     command @4 :Command;  # Relay only: pause or resume, as the buyer did.
     finish @5 :Finish;    # Last. The bridge sends what it still holds, and exits.
     consult @6 :Question;  # Only if SovGuard is set up. -> opinion
+    checkpoint @7 :Checkpoint;  # Relay only, also while it is away. The last comes before finish.
   }
 
   struct Setup {
@@ -65,6 +66,17 @@ struct ToBridge {
     result @1 :Result;
     approved @2 :Bool;
     score @3 :Float64;
+    logged @4 :Bool = true;  # False if it has no log entry of its own, as a repeat has not.
+  }
+
+  struct Checkpoint {
+    # The log as far as it is on disk, in the words of an attestation.
+    seq @0 :UInt64;       # Of the last entry.
+    headHash @1 :Data;    # "sha256:HEX" of that entry's line.
+    filesRead @2 :UInt64;
+    filesWritten @3 :UInt64;
+    commandsRun @4 :UInt64;
+    operationsBlocked @5 :UInt64;
   }
 
   struct Announcement {
@@ -73,6 +85,8 @@ struct ToBridge {
     directoryHash @1 :Data;
     hidden @2 :List(Data);
     allowed @3 :List(Data);
+    mode @4 :Data;        # These two as in the log's first entry, also after a resume.
+    writable @5 :Bool;
   }
 
   struct Finish {
@@ -99,6 +113,9 @@ struct FromBridge {
     relayEnded @10 :Data;   # Why. This is final.
 
     opinion @11 :Opinion;  # On either transport: exactly one for each question.
+
+    relayKey @12 :Data;     # The 32 bytes of the key with which the relay will attest.
+    attestation @13 :Data;  # After accept: the relay's signed line as it came, without a newline.
   }
 
   struct Opinion {

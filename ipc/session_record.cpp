@@ -71,6 +71,7 @@ std::string encodeRecord(const SessionRecord& record) {
       {"headHash", record.headHash},
   };
   if (!record.undoes.empty()) object["undoes"] = record.undoes;
+  if (!record.relayKey.empty()) object["relayKey"] = record.relayKey;
   // JSON cannot hold every name that a folder can have.
   if (!std::ranges::all_of(record.project, isascii)) {
     object["projectBytes"] = std::vector<uint8_t>(record.project.begin(), record.project.end());
@@ -96,6 +97,7 @@ SessionRecord decodeRecord(std::string_view text) {
         .count = object.at("count"),
         .headHash = object.at("headHash"),
         .undoes = object.value("undoes", ""),
+        .relayKey = object.value("relayKey", ""),
     };
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(fmt::format("it is damaged ({})", error.what()));

@@ -13,6 +13,9 @@ namespace ipc {
 
 constexpr std::string_view kRecordFile = "session.json";
 constexpr std::string_view kLogFile = "audit.log";
+constexpr std::string_view kAttestationFile = "attestation.json";
+/// With its newline. An attestation grows by 47 bytes with each resume.
+constexpr size_t kMaxAttestationSize = size_t{1} << 20;
 
 struct SessionRecord {
   std::string id;
@@ -27,6 +30,8 @@ struct SessionRecord {
   std::string headHash;
   /// Only for the log of an `undo`: the session whose changes it took back.
   std::string undoes;
+  /// In base64: the first key that the relay showed, if it showed any.
+  std::string relayKey;
 };
 
 std::string encodeRecord(const SessionRecord& record);

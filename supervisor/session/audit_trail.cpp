@@ -99,6 +99,7 @@ void AuditTrail::checkpoint() {
   folder_->record().count = head.getCount();
   folder_->record().headHash = policy::toValidUtf8(ipc::view(head.getHash()));
   folder_->saveRecord();
+  if (onCheckpoint_) onCheckpoint_(head);
 }
 
 }  // namespace supervisor

@@ -40,6 +40,11 @@ class AuditTrail {
   /// Syncs the log, then saves the session's record with the log's head.
   void checkpoint();
 
+  /// `listener` hears of each checkpoint, once it is saved.
+  void onCheckpoint(std::function<void(ipc::FromAuditor::Head::Reader)> listener) {
+    onCheckpoint_ = std::move(listener);
+  }
+
  private:
   std::string handOver(SessionFolder& folder, ipc::Draft<ipc::ToAuditor>& request, int flags);
   ipc::Frame exchange(ipc::Draft<ipc::ToAuditor>& request, Turn turn, int attached = -1,
@@ -50,6 +55,7 @@ class AuditTrail {
   SessionFolder* folder_ = nullptr;
   ipc::Watch watch_;
   ipc::Timer syncTimer_;
+  std::function<void(ipc::FromAuditor::Head::Reader)> onCheckpoint_;
   bool broken_ = false;
 };
 

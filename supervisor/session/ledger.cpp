@@ -41,7 +41,9 @@ void Ledger::conclude(Call& call, ipc::Result::Reader result) {
   call.summary.writeTo(entry->initCall());
   audit_.append(entry);
 
-  for (const Call::Waiter& waiter : call.waiters) answer(waiter.id, call.summary, result);
+  for (const Call::Waiter& waiter : call.waiters) {
+    answer(waiter.id, call.summary, result, /*logged=*/&waiter == &call.waiters.front());
+  }
   showCall(audience_, call.summary);
   count(call.summary);
 }
@@ -55,7 +57,7 @@ void Ledger::concludeInterrupted(const Summary& change) {
 }
 
 void Ledger::repeat(uint64_t id, const Summary& earlier, ipc::Result::Reader result) {
-  answer(id, earlier, result);
+  answer(id, earlier, result, /*logged=*/false);
   audience_.event(
       fmt::format("{:<8}{:<16} {}  (answered as before)", "again", earlier.tool, earlier.path));
 }
@@ -63,14 +65,15 @@ void Ledger::repeat(uint64_t id, const Summary& earlier, ipc::Result::Reader res
 void Ledger::release(Call& call, uint64_t id, const policy::Refusal& refusal) {
   ipc::Draft<ipc::Result> result;
   writeRefusal(refusal, *result);
-  answer(id, {}, *result);
+  answer(id, {}, *result, /*logged=*/false);
   call.waiters.remove_if([id](const Call::Waiter& waiter) { return waiter.id == id; });
 }
 
-void Ledger::answer(uint64_t id, const Summary& summary, ipc::Result::Reader result) {
+void Ledger::answer(uint64_t id, const Summary& summary, ipc::Result::Reader result, bool logged) {
   ipc::Draft<ipc::ToBridge> message;
   auto answer = message->initAnswer();
   answer.setId(id);
+  answer.setLogged(logged);
   answer.setApproved(summary.approved);
   if (summary.blockReason == name(Reason::Hidden) && summary.kind.empty()) {
     // The buyer learns that it is hidden. For the agent, even the reason is a missing file's.

@@ -52,7 +52,7 @@ class Ledger {
   void open(const SessionFolder& folder) { folder_ = &folder; }
 
  private:
-  void answer(uint64_t id, const Summary& summary, ipc::Result::Reader result);
+  void answer(uint64_t id, const Summary& summary, ipc::Result::Reader result, bool logged);
   void count(const Summary& summary);
 
   AuditTrail& audit_;

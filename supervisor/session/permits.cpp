@@ -29,14 +29,14 @@ const Permit kPermits[] = {
       Bridge::FAILED}},
     {Turn::ClientDone, {Bridge::CANCEL, Bridge::OPINION, Bridge::NOTICE, Bridge::FAILED}},
     {Turn::BridgeWaiting, {Bridge::NOTICE, Bridge::FAILED}},
-    {Turn::RelayConnecting, {Bridge::CONNECTED, Bridge::NOTICE, Bridge::FAILED}},
+    {Turn::RelayConnecting, {Bridge::CONNECTED, Bridge::RELAY_KEY, Bridge::NOTICE, Bridge::FAILED}},
     {Turn::RelayConnected,
      {Bridge::CALL, Bridge::CANCEL, Bridge::DISCONNECTED, Bridge::RELAY_PAUSED, Bridge::RELAY_ENDED,
-      Bridge::OPINION, Bridge::NOTICE, Bridge::FAILED}},
+      Bridge::RELAY_KEY, Bridge::OPINION, Bridge::NOTICE, Bridge::FAILED}},
     // Calls that were queued in the bridge still come after the connection is lost.
     {Turn::RelayLost,
-     {Bridge::CALL, Bridge::CANCEL, Bridge::CONNECTED, Bridge::RELAY_ENDED, Bridge::OPINION,
-      Bridge::NOTICE, Bridge::FAILED}},
+     {Bridge::CALL, Bridge::CANCEL, Bridge::CONNECTED, Bridge::RELAY_ENDED, Bridge::RELAY_KEY,
+      Bridge::OPINION, Bridge::NOTICE, Bridge::FAILED}},
 
     {Turn::WorkerStarting, {Worker::READY}},
     {Turn::WorkerIdle, {}},

@@ -182,6 +182,13 @@ void Session::announce(ipc::FromWorker::Survey::Reader survey) {
   hidden.insert(hidden.end(), withheld.begin(), withheld.end());
   ipc::fill(announcement.initHidden(ipc::count(hidden)), hidden);
   announcement.setAllowed(survey.getAllowed());
+  if (stage_.resumption) {
+    announcement.setMode(stage_.resumption->history().getStart().getMode());
+    announcement.setWritable(stage_.resumption->history().getStart().getWritable());
+  } else {
+    announcement.setMode(ipc::bytes(stage_.settings.mode()));
+    announcement.setWritable(stage_.settings.access.writable);
+  }
   bridge_.send(message);
 }
 
@@ -205,6 +212,7 @@ void Session::onMove(State from, State to, std::string_view reason) {
   controls_->refresh();
   // `undo` goes by the record, and must not take an active session for a paused one.
   if (from == State::Paused || to == State::Paused) audit_.checkpoint();
+  if (to == State::Active && stage_.onActive) std::exchange(stage_.onActive, nullptr)(audience_);
 }
 
 Turn Session::bridgeTurn() const {

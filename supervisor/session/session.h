@@ -29,6 +29,8 @@ struct Stage {
   ServiceManager manager;
   /// Empty for a new session.
   std::optional<Resumption> resumption;
+  /// If set, it runs once, when the session first is active.
+  std::function<void(Audience&)> onActive = {};
 };
 
 /// One session, from its start to its closed log.
