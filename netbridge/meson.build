@@ -18,6 +18,7 @@ netbridge = declare_dependency(
     'tool_call.cpp',
     'uplink.cpp',
     'junction41/buyer.cpp',
+    'junction41/calls.cpp',
     'junction41/payloads.cpp',
     'junction41/tools.cpp',
     'mcp/dispatcher.cpp',

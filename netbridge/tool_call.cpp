@@ -106,11 +106,13 @@ void ToolCall::fill(size_t step, ipc::FromBridge::Call::Builder call) {
     call.setMeantToChange(tool_ != nullptr && tool_->effect != Effect::Reads);
   }
   kind_ = action.which();
+  searches_ = action.isSearch() || (action.isWalk() && action.getWalk().getPattern().size() > 0);
 }
 
 std::optional<Reply> ToolCall::take(size_t step, ipc::Result::Reader result) {
   if (!isBatch()) return render(step, result, room_);
   addToBatch(step, result);
+  lastTaken_ = step;
   if (++partsTaken_ < parts_.size()) return std::nullopt;
   return joinBatch();
 }

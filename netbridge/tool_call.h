@@ -44,7 +44,10 @@ class ToolCall {
   /// Null if there is no such tool.
   const Tool* tool() const { return tool_; }
   ipc::Action::Which kind() const { return kind_; }
-  std::string_view path() const { return paths_.front(); }
+  /// For names or for content.
+  bool searches() const { return searches_; }
+  /// In a batch, that of the step whose result came last.
+  std::string_view path() const { return paths_[lastTaken_]; }
   size_t size() const { return arguments_.size(); }
 
  private:
@@ -63,6 +66,8 @@ class ToolCall {
   std::vector<std::string> paths_;
   std::string fault_;
   ipc::Action::Which kind_ = ipc::Action::UNSET;
+  bool searches_ = false;
+  size_t lastTaken_ = 0;
 
   std::vector<std::string> parts_;
   size_t partsTaken_ = 0;

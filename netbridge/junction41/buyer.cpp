@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "ipc/bytes.h"
+#include "netbridge/junction41/calls.h"
 #include "netbridge/junction41/payloads.h"
-#include "netbridge/junction41/tools.h"
 #include "netbridge/socketio/client.h"
 #include "netbridge/uplink.h"
 #include "policy/text.h"
@@ -24,15 +24,9 @@ constexpr std::chrono::milliseconds kFirstRetry = 250ms;
 constexpr std::chrono::milliseconds kLongestRetry = 5s;
 constexpr auto kTimeToConfirm = 400ms;
 constexpr auto kTimeToFinish = 2s;
+constexpr auto kTimeToAttest = 4s;
 
-// The agent's client gives up after 30 s, but waits without limit for write_file.
-constexpr auto kPatience = 25s;
-
-constexpr size_t kMaxId = 1024;
 constexpr size_t kMaxQuote = 300;
-
-// The agent's client drops a result with more.
-constexpr size_t kMaxText = 10 << 20;
 
 constexpr std::string_view eventFor(ipc::Command command) {
   constexpr std::string_view kEvents[] = {"", "jailbox:pause", "jailbox:resume", "jailbox:accept",
@@ -46,7 +40,6 @@ class Buyer {
   Buyer(ipc::Loop& loop, ipc::Fd supervisor, const Setting& setting, sovguard::Client* sovguard,
         const socketio::Route& route, Credential credential)
       : loop_(loop),
-        setting_(setting),
         route_(route),
         credential_(std::move(credential)),
         uplink_(loop, std::move(supervisor), setting, sovguard,
@@ -57,6 +50,7 @@ class Buyer {
                                    Message payload) { hear(name, std::move(payload)); },
                  .onProgress = [this] { advance(); },
                  .onEnded = [this](auto ending, const auto& why) { ended(ending, why); }}),
+        calls_(setting, uplink_, client_),
         pingTimer_(loop),
         retryTimer_(loop),
         leaveTimer_(loop),
@@ -69,6 +63,9 @@ class Buyer {
       connect();
     } else if (order.isCommand()) {
       command(order.getCommand());
+    } else if (order.isCheckpoint()) {
+      checkpoint_ = checkpointPayload(order.getCheckpoint());
+      sendCheckpoint();
     } else if (order.isFinish()) {
       finish(order.getFinish());
     } else {
@@ -90,7 +87,11 @@ class Buyer {
     everJoined_ = connected_ = true;
     retryDelay_ = kFirstRetry;
     uplink_.tell([](Report report) { report.setConnected(); });
+    calls_.expectRepeats();
     announce();
+    sendCheckpoint();
+    // It may have gone down with the old connection. Only our relay is known to take it twice.
+    if (!relayKey_.empty()) command(unconfirmed_);
     ping();
     advance();
   }
@@ -109,16 +110,24 @@ class Buyer {
     client_.emit("jailbox:session_key", sessionKeyPayload(announcement_), Delivery::ThisConnection);
   }
 
+  // It passes all that waits, so the last one is ahead of `accept`.
+  void sendCheckpoint() {
+    if (!checkpoint_.empty())
+      client_.emit("jailbox:checkpoint", checkpoint_, Delivery::ThisConnection);
+  }
+
   void ping() {
     client_.emit("jailbox:ping", "", Delivery::ThisConnection);
     pingTimer_.start(kPingEvery, [this] { ping(); });
   }
 
   void command(ipc::Command command) {
+    unconfirmed_ = command;
     if (!eventFor(command).empty()) client_.emit(eventFor(command), "", Delivery::AnyConnection);
   }
 
   void hear(std::string_view event, Message payload) {
+    if (event == "jailbox:attestation") return takeAttestation();
     if (over_) return;
     if (event == "jailbox:status_changed") {
       hearStatus(payload.value);
@@ -127,7 +136,11 @@ class Buyer {
     } else if (uplink_.finishing()) {
       return;
     } else if (event == "mcp:call") {
-      submit(std::move(payload));
+      calls_.submit(std::move(payload));
+    } else if (event == "mcp:cancel") {
+      calls_.cancel(payload.value);
+    } else if (event == "jailbox:relay_key") {
+      takeRelayKey(decodeKey(textMember(payload.value, "publicKey")));
     } else if (event == "jailbox:agent_done") {
       notice("The agent says that it is done.");
     } else if (event == "jailbox:agent_disconnected") {
@@ -147,27 +160,22 @@ class Buyer {
     }
     if (uplink_.finishing() || (status != "paused" && status != "active")) return;
     const bool paused = status == "paused";
+    if (paused == (unconfirmed_ == ipc::Command::PAUSE)) unconfirmed_ = ipc::Command::UNSET;
     if (std::exchange(relayPaused_, paused) == paused) return;
     uplink_.tell([&](Report report) { report.setRelayPaused(paused); });
   }
 
-  void submit(Message request) {
-    const Json& givenId = member(request.value, "id");
-    std::string id = givenId.is_string() || givenId.is_number() ? givenId.dump() : "";
-    if (id.empty() || id.size() > kMaxId) {
-      id = "null";
-      request.fault = "A call needs an id, which is a short string";
-    }
-    Json params = takeMember(request.value, "params");
-    const std::string_view tool = textMember(request.value, "tool");
-    ToolCall call(tools(), tool, std::move(params), request.fault, setting_,
-                  Room{client_.maxPayload(), kMaxText}.less(id.size()),
-                  {.patience = tool == "write_file" ? 0s : kPatience, .relayId = id});
-    uplink_.calls().submit(id, std::move(call), [this, id](const auto&... outcome) {
-      if (!client_.emit("mcp:result", resultPayload(id, outcome...), Delivery::AnyConnection)) {
-        notice("An answer was dropped: the relay's size limit is too low even for an error.");
-      }
-    });
+  void takeRelayKey(const std::string& key) {
+    if (key.empty() || std::exchange(relayKey_, key) == key) return;
+    uplink_.tell([&](Report report) { report.setRelayKey(ipc::bytes(key)); });
+  }
+
+  void takeAttestation() {
+    if (!std::exchange(awaitsAttestation_, false)) return;
+    const std::string_view line = attestationIn(client_.eventText());
+    if (!line.empty())
+      uplink_.tell([&](Report report) { report.setAttestation(ipc::bytes(line)); });
+    advance();
   }
 
   void ended(Client::Ending ending, const std::string& why) {
@@ -210,7 +218,8 @@ class Buyer {
   void finish(ipc::ToBridge::Finish::Reader order) {
     retryTimer_.cancel();
     if (!client_.joined()) return quit();
-    exitTimer_.start(kTimeToFinish, [this] { quit(); });
+    awaitsAttestation_ = order.getCommand() == ipc::Command::ACCEPT && !relayKey_.empty() && !over_;
+    exitTimer_.start(awaitsAttestation_ ? kTimeToAttest : kTimeToFinish, [this] { quit(); });
     if (order.getCommand() == ipc::Command::UNSET) return client_.leave();
     const std::string_view log = ipc::view(order.getLog());
     if (log.empty() || !client_.emit("jailbox:audit_log", auditLogPayload(announcement_, log),
@@ -227,6 +236,7 @@ class Buyer {
   void leaveOnceHeard() {
     if (client_.backlog() > 0) return;
     endSent_ = true;
+    if (awaitsAttestation_) return;
     if (over_) return client_.leave();
     if (!leaveTimer_.running()) leaveTimer_.start(kTimeToConfirm, [this] { client_.leave(); });
   }
@@ -253,17 +263,21 @@ class Buyer {
   }
 
   ipc::Loop& loop_;
-  const Setting& setting_;
   const socketio::Route& route_;
   Credential credential_;
   Announcement announcement_;
   Uplink uplink_;
   Client client_;
+  Calls calls_;
   ipc::Timer pingTimer_;
   ipc::Timer retryTimer_;
   ipc::Timer leaveTimer_;
   ipc::Timer exitTimer_;
   std::chrono::milliseconds retryDelay_ = kFirstRetry;
+  std::string checkpoint_;  // The latest.
+  std::string relayKey_;    // Only our own relay has one.
+  ipc::Command unconfirmed_ = ipc::Command::UNSET;
+  bool awaitsAttestation_ = false;
   bool everJoined_ = false;
   bool connected_ = false;  // As the supervisor last heard.
   bool relayPaused_ = false;

@@ -1,12 +1,14 @@
 #include "netbridge/junction41/payloads.h"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 
 #include "ipc/bytes.h"
 #include "ipc/frame.h"
 #include "netbridge/json_text.h"
+#include "netbridge/mcp/dispatcher.h"
 #include "netbridge/message_buffer.h"
 #include "policy/text.h"
 
@@ -16,6 +18,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr size_t kKeySize = 32;
+constexpr size_t kMaxAttestation = 64 << 10;
 
 // The DER that precedes an Ed25519 key in a SubjectPublicKeyInfo (RFC 8410).
 constexpr auto kKeyPrefix = "\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"sv;
@@ -32,13 +35,13 @@ Json firstNames(const std::vector<std::string>& names, size_t maxNames) {
   return list;
 }
 
+// As the log has it, because an attestation's counts are checked against the log.
 std::string_view operationOf(const ToolCall& call) {
+  if (call.searches()) return "search";
   switch (call.kind()) {
     case ipc::Action::LIST:
     case ipc::Action::WALK:
       return "list_dir";
-    case ipc::Action::SEARCH:
-      return "search";
     case ipc::Action::PREVIEW:
       return "read";
     default:
@@ -54,6 +57,7 @@ Json metadataOf(const ToolCall& call, ipc::ToBridge::Answer::Reader answer) {
                    {"path", resolved ? text(result.getPath()) : std::string(call.path())},
                    {"sovguardScore", answer.getScore()}};
   if (answer.getApproved()) metadata["approved"] = true;
+  if (!answer.getLogged()) metadata["logged"] = false;
   if (result.isRefusal()) {
     metadata["blocked"] = true;
     metadata["blockReason"] = text(result.getRefusal().getReason());
@@ -73,8 +77,11 @@ Announcement Announcement::from(ipc::ToBridge::Announcement::Reader given) {
   if (given.getPublicKey().size() != kKeySize) throw ipc::ProtocolError("a key has a wrong size");
   const std::string der = std::string(kKeyPrefix) + ipc::copy(given.getPublicKey());
   return {fmt::format("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n", toBase64(der)),
-          text(given.getDirectoryHash()), ipc::copy(given.getHidden()),
-          ipc::copy(given.getAllowed())};
+          text(given.getDirectoryHash()),
+          ipc::copy(given.getHidden()),
+          ipc::copy(given.getAllowed()),
+          text(given.getMode()),
+          given.getWritable()};
 }
 
 std::string authPayload(const Credential& credential) {
@@ -92,7 +99,21 @@ std::string preScanPayload(const Announcement& announcement, size_t maxNames) {
 }
 
 std::string sessionKeyPayload(const Announcement& announcement) {
-  return Json{{"publicKey", announcement.publicKey}}.dump();
+  return Json{{"publicKey", announcement.publicKey},
+              {"mode", announcement.mode},
+              {"permissions", {{"read", true}, {"write", announcement.writable}}}}
+      .dump();
+}
+
+std::string checkpointPayload(ipc::ToBridge::Checkpoint::Reader checkpoint) {
+  const Json counts = {{"filesRead", checkpoint.getFilesRead()},
+                       {"filesWritten", checkpoint.getFilesWritten()},
+                       {"commandsRun", checkpoint.getCommandsRun()},
+                       {"operationsBlocked", checkpoint.getOperationsBlocked()}};
+  return Json{{"seq", checkpoint.getSeq()},
+              {"headHash", text(checkpoint.getHeadHash())},
+              {"counts", counts}}
+      .dump();
 }
 
 std::string auditLogPayload(const Announcement& announcement, std::string_view log) {
@@ -103,9 +124,14 @@ std::string auditLogPayload(const Announcement& announcement, std::string_view l
 }
 
 std::string resultPayload(std::string_view id, const ToolCall& call, const Reply& reply,
-                          ipc::ToBridge::Answer::Reader answer) {
+                          ipc::ToBridge::Answer::Reader answer, Dialect dialect) {
   std::string json = fmt::format(R"({{"id":{},"success":{},"metadata":{},)", id, !reply.isError,
                                  metadataOf(call, answer).dump());
+  if (dialect == Dialect::Mcp) {
+    mcp::appendBlocks(json += R"("result":{"content":)", reply);
+    json += "}}";
+    return json;
+  }
   const std::string note = fmt::to_string(fmt::join(reply.notes, "\n"));
   if (reply.isError) {
     const std::string error = fmt::format("{}{}{}", reply.text(), note.empty() ? "" : "\n", note);
@@ -116,6 +142,24 @@ std::string resultPayload(std::string_view id, const ToolCall& call, const Reply
   appendQuoted(json += R"(},"content":[{"type":"text","text":)", reply.text());
   json += "}]}}";
   return json;
+}
+
+std::string decodeKey(std::string_view base64) {
+  if (base64.size() != base64Size(kKeySize)) return "";
+  // It decodes the padding too.
+  unsigned char bytes[kKeySize + 1] = {};
+  EVP_DecodeBlock(bytes, reinterpret_cast<const unsigned char*>(base64.data()),
+                  static_cast<int>(base64.size()));
+  const std::string key(bytes, bytes + kKeySize);
+  return toBase64(key) == base64 ? key : "";
+}
+
+std::string_view attestationIn(std::string_view event) {
+  const size_t start = event.find('{');
+  const size_t end = event.rfind('}');
+  if (event.size() > kMaxAttestation || start > end || end == std::string_view::npos) return "";
+  const std::string_view payload = event.substr(start, end + 1 - start);
+  return payload.find('\n') == std::string_view::npos && Json::accept(payload) ? payload : "";
 }
 
 }  // namespace netbridge::junction41

@@ -1,6 +1,6 @@
 #pragma once
 
-// The JSON of the events that a buyer sends.
+// The JSON of the events that a buyer sends, and of those that only our own relay does.
 
 #include <string>
 #include <string_view>
@@ -18,6 +18,8 @@ struct Announcement {
   std::string directoryHash;
   std::vector<std::string> hidden;
   std::vector<std::string> allowed;
+  std::string mode;
+  bool writable = false;
 
   static Announcement from(ipc::ToBridge::Announcement::Reader given);
 };
@@ -32,8 +34,21 @@ std::string sessionKeyPayload(const Announcement& announcement);
 /// The log's lines go in unchanged, because their very bytes are signed.
 std::string auditLogPayload(const Announcement& announcement, std::string_view log);
 
+std::string checkpointPayload(ipc::ToBridge::Checkpoint::Reader checkpoint);
+
+/// Whose tools a call means, and whose shape its result has.
+enum class Dialect { Junction41, Mcp };
+
 /// `id` is JSON.
 std::string resultPayload(std::string_view id, const ToolCall& call, const Reply& reply,
-                          ipc::ToBridge::Answer::Reader answer);
+                          ipc::ToBridge::Answer::Reader answer,
+                          Dialect dialect = Dialect::Junction41);
+
+/// The 32 bytes of a key in base64; empty if it is none.
+std::string decodeKey(std::string_view base64);
+
+/// The payload's very bytes, which are signed, from the event's JSON. Empty unless that is one
+/// object on one line, of modest size.
+std::string_view attestationIn(std::string_view event);
 
 }  // namespace netbridge::junction41

@@ -17,9 +17,6 @@ constexpr size_t kChunk = 64 << 10;
 // one message may hold the start of the next, and that counts too.
 constexpr size_t kMaxResponse = (10 << 20) - kChunk;
 
-// They give up after 60 s, progress or not.
-constexpr std::chrono::seconds kPatience{50};
-
 constexpr std::string_view kByteOrderMark = "\uFEFF";
 
 /// Undone at the end, because a shell may share the descriptor.

@@ -3,11 +3,16 @@
 // The names, parameters and text shapes are those of the reference file-system server, so that
 // prompts and permission lists written for it keep working.
 
+#include <chrono>
+
 #include "netbridge/tool.h"
 
 namespace netbridge::mcp {
 
 const Tools& tools();
+
+/// How long a call waits for the buyer. The official clients give up after 60 s, progress or not.
+constexpr std::chrono::seconds kPatience{50};
 
 // The parts of that table, and what they share.
 

@@ -64,8 +64,9 @@ void Client::receivePiece(std::string_view piece, bool endsMessage) {
   if (endsMessage) {
     const auto header = decodeHeader(incoming_.text());
     if (header && (header->space.empty() || header->space == space_)) {
-      const bool bare = header->size == incoming_.text().size();
-      receive(header->type, bare ? Message() : incoming_.parse(header->size));
+      packetJson_ = incoming_.text().substr(header->size);
+      receive(header->type, packetJson_.empty() ? Message() : incoming_.parse(header->size));
+      packetJson_ = {};
     }
     incoming_.clear();
   }

@@ -48,6 +48,9 @@ class Client {
   /// The size of the largest packet that the server takes, as it last said.
   size_t maxPayload() const { return maxPayload_; }
 
+  /// While `onEvent` runs: the event's JSON as it came, `["name",payload]`.
+  std::string_view eventText() const { return packetJson_; }
+
   /// `payload` is JSON, or empty. False, with nothing sent, if the server would not take it.
   bool emit(std::string_view name, std::string_view payload, Delivery delivery);
 
@@ -89,6 +92,7 @@ class Client {
   ipc::Timer deadline_;
 
   MessageBuffer incoming_;
+  std::string_view packetJson_;
   bool readingWanted_ = true;
   bool reading_ = false;
 
