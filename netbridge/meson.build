@@ -31,6 +31,7 @@ netbridge = declare_dependency(
     'socketio/client_stream.cpp',
     'socketio/endpoint.cpp',
     'socketio/packet.cpp',
+    'socketio/stream.cpp',
     'socketio/websocket.cpp',
     'sovguard/client.cpp',
     'sovguard/gate.cpp',

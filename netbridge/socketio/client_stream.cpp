@@ -1,7 +1,7 @@
 #include "netbridge/socketio/client_stream.h"
 
 #include <boost/asio/connect.hpp>
-#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/ssl/context.hpp>
 #include <fmt/core.h>
 #include <nss.h>
 #include <openssl/x509v3.h>
@@ -53,19 +53,8 @@ Route Route::prepare(Endpoint endpoint, const char* trustedCertificates) {
   return {std::move(endpoint), std::move(tls)};
 }
 
-struct ClientStream::Tls {
-  Tls(Tcp::socket& socket, asio::ssl::context& context) : stream(socket, context) {}
-
-  asio::ssl::stream<Tcp::socket&> stream;
-};
-
 ClientStream::ClientStream(ipc::Loop& loop, const Route& route)
-    : endpoint_(route.endpoint),
-      socket_(loop.context()),
-      tls_(route.tls ? std::make_unique<Tls>(socket_, *route.tls) : nullptr),
-      addressTimer_(loop) {}
-
-ClientStream::~ClientStream() = default;
+    : Stream(loop, route.tls.get()), endpoint_(route.endpoint), addressTimer_(loop) {}
 
 void ClientStream::open(const Opened& done) {
   ErrorCode error;
@@ -75,45 +64,30 @@ void ClientStream::open(const Opened& done) {
   if (error) return done(fmt::format("its name did not resolve: {}", error.message()));
   // Cancelling moves on to the next address, so that a dead IPv6 route does not hide IPv4.
   const auto limitTime = [this](ErrorCode, const Tcp::endpoint&) {
-    addressTimer_.start(kTimePerAddress, [this] { socket_.cancel(); });
+    addressTimer_.start(kTimePerAddress, [this] { socket().cancel(); });
     return true;
   };
   asio::async_connect(
-      socket_, addresses, limitTime,
+      socket(), addresses, limitTime,
       [this, done](ErrorCode failure, const Tcp::endpoint&) { connected(failure, done); });
 }
 
 void ClientStream::connected(ErrorCode error, const Opened& done) {
   addressTimer_.cancel();
   if (error == asio::error::operation_aborted) error = asio::error::timed_out;
-  if (!error) socket_.set_option(Tcp::no_delay(true), error);
+  if (!error) socket().set_option(Tcp::no_delay(true), error);
   if (error) return done(error.message());
-  if (!tls_) return done("");
+  if (!tls()) return done("");
 
-  SSL* tls = tls_->stream.native_handle();
-  if (!expectPeer(tls, endpoint_.host)) return done("its name cannot be used with TLS");
-  tls_->stream.async_handshake(asio::ssl::stream_base::client, [done, tls](ErrorCode failure) {
-    done(failure ? explainTlsFailure(tls, failure) : "");
+  if (!expectPeer(tls(), endpoint_.host)) return done("its name cannot be used with TLS");
+  shakeHands(boost::beast::role_type::client, [this, done](ErrorCode failure) {
+    done(failure ? explainTlsFailure(tls(), failure) : "");
   });
 }
 
 void ClientStream::close() {
   addressTimer_.cancel();
-  ErrorCode ignored;
-  socket_.close(ignored);
-}
-
-void ClientStream::read(const std::vector<asio::mutable_buffer>& buffers, Completion done) {
-  if (!tls_) return socket_.async_read_some(buffers, std::move(done));
-  // Many servers hang up without TLS's goodbye. WebSocket frames and JSON show a cut themselves.
-  tls_->stream.async_read_some(buffers, [done = std::move(done)](ErrorCode error, size_t size) {
-    done(error == asio::ssl::error::stream_truncated ? asio::error::eof : error, size);
-  });
-}
-
-void ClientStream::write(const std::vector<asio::const_buffer>& buffers, Completion done) {
-  if (!tls_) return socket_.async_write_some(buffers, std::move(done));
-  tls_->stream.async_write_some(buffers, std::move(done));
+  Stream::close();
 }
 
 }  // namespace netbridge::socketio
