@@ -17,6 +17,7 @@ struct Options {
   /// Empty for the default.
   std::string session;
   std::vector<std::string> keys;
+  std::optional<std::string> attestation;
   bool json = false;
 };
 

@@ -41,20 +41,6 @@ void addPath(Json& line, const char* name, capnp::Data::Reader field) {
   }
 }
 
-std::string_view operationName(Entry::Operation operation) {
-  switch (operation) {
-    case Entry::Operation::READ:
-      return "read";
-    case Entry::Operation::LIST_DIR:
-      return "list_dir";
-    case Entry::Operation::SEARCH:
-      return "search";
-    case Entry::Operation::WRITE:
-      return "write";
-  }
-  throw std::runtime_error("a call has an unknown operation");
-}
-
 void addLimits(Json& line, Entry::Limits::Reader limits) {
   line["limits"] = {{"reads", limits.getReads()},
                     {"writes", limits.getWrites()},
@@ -79,6 +65,7 @@ void addStart(Json& line, std::string_view operation, Entry::Start::Reader start
   line["walls"] = texts(start.getWalls());
   addText(line, "undoes", start.getUndoes());
   addText(line, "sovguard", start.getSovguard());
+  if (start.getStrict()) line["strict"] = true;
 }
 
 void addCall(Json& line, std::string_view operation, Entry::Call::Reader call) {
@@ -155,6 +142,20 @@ void addFields(Json& line, Entry::Reader entry, const PublicKey& key) {
 }
 
 }  // namespace
+
+std::string_view operationName(Entry::Operation operation) {
+  switch (operation) {
+    case Entry::Operation::READ:
+      return "read";
+    case Entry::Operation::LIST_DIR:
+      return "list_dir";
+    case Entry::Operation::SEARCH:
+      return "search";
+    case Entry::Operation::WRITE:
+      return "write";
+  }
+  throw std::runtime_error("a call has an unknown operation");
+}
 
 std::string entryText(Entry::Reader entry, const Place& place, const PublicKey& key) {
   Json line = Json::object();

@@ -16,6 +16,8 @@ struct Place {
   std::string_view prevHash;
 };
 
+std::string_view operationName(ipc::LogEntry::Operation operation);
+
 /// The bytes to sign: one compact JSON object. Throws for an entry of no known kind.
 std::string entryText(ipc::LogEntry::Reader entry, const Place& place, const PublicKey& key);
 

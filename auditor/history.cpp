@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "auditor/tally.h"
 #include "ipc/bytes.h"
 
 namespace auditor {
@@ -42,6 +43,8 @@ void readStart(const Json& entry, Entry::Start::Builder start) {
   ipc::fill(start.initScope(ipc::count(scope)), scope);
   ipc::fill(start.initExclude(ipc::count(exclude)), exclude);
   ipc::fill(start.initAllow(ipc::count(allow)), allow);
+  start.setSovguard(bytes(textOf(entry, "sovguard")));
+  start.setStrict(member(entry, "strict") == true);
   readLimits(entry, start.initLimits());
 }
 
@@ -77,12 +80,13 @@ class Historian {
       takeState(entry);
     } else if (operation == kIntent) {
       intent_ = entry;
-    } else if (entry.contains("blocked")) {
+    } else if (tally_.take(entry)) {
       takeCall(entry, operation);
     }
   }
 
   void finish() {
+    tally_.writeTo(history_.getTail().getHead().initTally());
     auto served = history_.initServed(ipc::count(served_));
     for (unsigned i = 0; i < served.size(); ++i) served.adoptWithCaveats(i, std::move(served_[i]));
     if (!intent_.is_null()) readCall(intent_, Entry::Operation::WRITE, history_.initOpenIntent());
@@ -133,6 +137,7 @@ class Historian {
   Entry::End::Builder totals_;
   std::vector<capnp::Orphan<Entry::Intent>> served_;
   std::map<std::string, std::string> readSinceChange_;
+  Tally tally_;
   Json intent_;
 };
 
@@ -157,9 +162,9 @@ void readHistory(LineReader& log, const Evidence& evidence, ipc::History::Builde
   requireSound(report);
   historian.finish();
   history.setEnded(report.outcome.has_value());
-  auto tail = history.initTail();
+  auto tail = history.getTail();
   tail.setSizeBytes(report.bytes);
-  tail.initHead().setCount(report.entries);
+  tail.getHead().setCount(report.entries);
   tail.getHead().setHash(bytes(report.headHash));
 }
 

@@ -26,7 +26,8 @@ LogWriter::LogWriter(ipc::Fd log, const SigningKey& key, ipc::Tail::Reader tail)
       key_(key),
       inherited_(tail.getHead().getCount()),
       count_(inherited_),
-      headHash_(count_ == 0 ? kGenesis : ipc::view(tail.getHead().getHash())) {
+      headHash_(count_ == 0 ? kGenesis : ipc::view(tail.getHead().getHash())),
+      tally_(Tally::from(tail.getHead().getTally())) {
   require(bool(log_), "no log file was given");
   struct stat status {};
   // glibc's fstat() uses a call that also takes a path, which the filter could not rule out.
@@ -50,6 +51,10 @@ void LogWriter::append(ipc::LogEntry::Reader entry) {
   ipc::writeAll(log_.get(), line + '\n', "cannot write the log");
   ++count_;
   headHash_ = ipc::contentHash(line);
+  if (entry.isCall()) {
+    const auto call = entry.getCall();
+    tally_.countCall(operationName(call.getOperation()), call.getBlockReason().size() > 0);
+  }
   ended_ = entry.isEnd();
   if (entry.isStart() || entry.isResume() || entry.isIntent() || entry.isEnd()) sync();
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "auditor/signing_key.h"
+#include "auditor/tally.h"
 #include "ipc/auditor.capnp.h"
 #include "ipc/fd.h"
 
@@ -24,6 +25,7 @@ class LogWriter {
 
   uint64_t count() const { return count_; }
   const std::string& headHash() const { return headHash_; }
+  const Tally& tally() const { return tally_; }
 
  private:
   ipc::Fd log_;
@@ -33,6 +35,7 @@ class LogWriter {
   uint64_t count_;
   uint64_t syncedCount_ = 0;
   std::string headHash_;
+  Tally tally_;
   bool ended_ = false;
 };
 

@@ -6,10 +6,13 @@
 namespace auditor {
 namespace {
 
+// An unset shell variable must not quietly come to mean the default.
+std::string notEmpty(const std::string& text) {
+  return text.empty() ? "it is empty" : "";
+}
+
 CLI::App* addCommand(CLI::App& app, const char* name, const char* purpose, Options& options) {
   CLI::App* command = app.add_subcommand(name, purpose);
-  // An unset shell variable must not quietly come to mean the default session.
-  const auto notEmpty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
   command->add_option("LOG", options.log, "A log file (default: the session's own)")
       ->type_name("FILE")
       ->check(notEmpty);
@@ -31,6 +34,10 @@ ExitStatus runCommandLine(int argc, char** argv) {
       ->add_option("--key", options.keys, "Trust this public key: base64, PEM, or a file of either")
       ->type_name("KEY")
       ->allow_extra_args(false);
+  check
+      ->add_option("--attestation", options.attestation, "Hold the log against what a relay signed")
+      ->type_name("FILE")
+      ->check(notEmpty);
   check->footer("Exit status: 0 intact, 1 altered, 2 wrong usage, 3 consistent but unproven.");
   CLI::App* show = addCommand(app, "log", "Show a log, without verifying it", options);
   show->get_option("--session")->excludes("LOG");

@@ -2,6 +2,8 @@ auditor_needs = [ipc, policy, sodium]
 auditor = declare_dependency(
   link_with: static_library(
     'auditor',
+    'attestation.cpp',
+    'attested_log.cpp',
     'entry_json.cpp',
     'entry_text.cpp',
     'history.cpp',
@@ -11,6 +13,7 @@ auditor = declare_dependency(
     'log_writer.cpp',
     'public_key.cpp',
     'signing_key.cpp',
+    'tally.cpp',
     'verifier.cpp',
     dependencies: auditor_needs,
   ),

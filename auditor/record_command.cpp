@@ -37,6 +37,7 @@ void serve(ipc::Channel& supervisor, LogWriter& log) {
     auto head = reply->initHead();
     head.setCount(log.count());
     head.setHash(ipc::bytes(log.headHash()));
+    log.tally().writeTo(head.initTally());
     supervisor.send(reply);
   }
   log.sync();

@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "auditor/attested_log.h"
 #include "auditor/commands.h"
 #include "auditor/entry_json.h"
 #include "auditor/output.h"
@@ -44,6 +46,33 @@ Session sessionNamedIn(LineReader& log) {
   return ipc::findSession(rest.substr(0, rest.find('"')));
 }
 
+// A session's folder and `.j41` both hold the two files side by side.
+std::optional<std::string> logMeant(const Options& options) {
+  if (options.log || !options.attestation || !options.session.empty()) return options.log;
+  const fs::path beside = fs::path(*options.attestation).replace_filename(ipc::kLogFile);
+  std::error_code missing;
+  return fs::exists(beside, missing) ? std::optional(beside.native()) : std::nullopt;
+}
+
+// One byte more than an attestation may have, so that a longer file is known as such.
+std::string readAttestation(const std::string& path) {
+  const int opened = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (opened < 0) ipc::throwErrno("cannot open " + path);
+  const ipc::Fd file(opened);
+  return ipc::readAll(file.get(), ipc::kMaxAttestationSize + 1, "cannot read " + path);
+}
+
+PublicKey keyOnRecord(std::string_view text, const ipc::SessionRecord& record) {
+  const std::optional<PublicKey> key = decodeKey(text);
+  if (!key) throw std::runtime_error("a key is damaged in the record of session " + record.id);
+  return *key;
+}
+
+RelayPins relayPins(std::vector<PublicKey> given, const Session& session) {
+  if (!session || session->record.relayKey.empty()) return {std::move(given)};
+  return {std::move(given), keyOnRecord(session->record.relayKey, session->record)};
+}
+
 Evidence gatherEvidence(std::vector<PublicKey> given, const Session& session) {
   Evidence evidence{.pinned = std::move(given)};
   if (!session) return evidence;
@@ -51,16 +80,14 @@ Evidence gatherEvidence(std::vector<PublicKey> given, const Session& session) {
   evidence.session = record.id;
   evidence.checkpoints = {{record.count, record.headHash}};
   for (const std::string& text : record.publicKeys) {
-    const std::optional<PublicKey> key = decodeKey(text);
-    if (!key) throw std::runtime_error("a key is damaged in the record of session " + record.id);
-    evidence.sessionKeys.push_back(*key);
+    evidence.sessionKeys.push_back(keyOnRecord(text, record));
   }
   // Whoever gives --key asks whether that key signed, not whether some key on record did.
   if (evidence.pinned.empty()) evidence.pinned = evidence.sessionKeys;
   return evidence;
 }
 
-std::vector<std::string> listProblems(const Report& report, const Options& options, bool live) {
+std::vector<std::string> problemsOfLog(const Report& report, const Options& options, bool live) {
   if (const auto& fault = report.fault) {
     return {fmt::format("entry {} (line {}) {}", fault->entry, fault->entry + 1, fault->what)};
   }
@@ -73,7 +100,8 @@ std::vector<std::string> listProblems(const Report& report, const Options& optio
     problems.emplace_back(live ? "the log has not ended: its session is still running"
                                : "the log has not ended: its session died, or the end was cut off");
   }
-  if (report.unpinnedKey) {
+  // With an attestation, it is the relay's key that wants a pin.
+  if (report.unpinnedKey && !options.attestation) {
     problems.push_back(fmt::format(
         "the key {} is not pinned: {}", toBase64(asBytes(*report.unpinnedKey)),
         options.keys.empty() ? "anyone could have made it; get the session's key from a source "
@@ -83,9 +111,30 @@ std::vector<std::string> listProblems(const Report& report, const Options& optio
   return problems;
 }
 
-std::string asJson(const Report& report, const std::vector<std::string>& problems) {
+std::vector<std::string> listProblems(const AttestedReport& found, const Options& options,
+                                      bool live) {
+  std::vector<std::string> problems = found.mismatches;
+  std::ranges::copy(problemsOfLog(found.log, options, live), std::back_inserter(problems));
+  std::ranges::copy(found.doubts, std::back_inserter(problems));
+  return problems;
+}
+
+Json describe(const Attestation& attested, bool pinned) {
   Json object = {
-      {"verdict", conclude(report.verdict()).word},
+      {"jobId", attested.jobId},
+      {"timestamp", attested.timestamp},
+      {"relayKey", toBase64(asBytes(attested.relayKey))},
+      {"relayKeyPinned", pinned},
+      {"entries", attested.checkpoint ? attested.checkpoint->count : 0},
+  };
+  for (const auto& [name, value] : kAttestedCounts) object[name] = attested.tally.*value;
+  return object;
+}
+
+std::string asJson(const AttestedReport& found, const std::vector<std::string>& problems) {
+  const Report& report = found.log;
+  Json object = {
+      {"verdict", conclude(found.verdict()).word},
       {"session", report.session},
       {"entries", report.entries},
       {"headHash", report.headHash},
@@ -96,13 +145,15 @@ std::string asJson(const Report& report, const std::vector<std::string>& problem
   if (report.outcome) object["outcome"] = *report.outcome;
   if (report.fault) object["firstBadEntry"] = report.fault->entry;
   if (report.unpinnedKey) object["unpinnedKey"] = toBase64(asBytes(*report.unpinnedKey));
+  if (found.attestation) object["attestation"] = describe(*found.attestation, found.relayKeyPinned);
   return toAscii(object) + '\n';
 }
 
-std::string asText(const Report& report, std::string_view path,
+std::string asText(const AttestedReport& found, std::string_view path,
                    const std::vector<std::string>& problems) {
+  const Report& report = found.log;
   std::string text =
-      fmt::format("{}: {}\n", conclude(report.verdict()).word, policy::escapeForTerminal(path));
+      fmt::format("{}: {}\n", conclude(found.verdict()).word, policy::escapeForTerminal(path));
   const auto add = [&](std::string_view line) {
     text += "  " + policy::escapeForTerminal(line) + '\n';
   };
@@ -111,6 +162,14 @@ std::string asText(const Report& report, std::string_view path,
                     report.entries - 1));
   }
   if (problems.empty()) add(fmt::format("it ended ({}), and every key is pinned", *report.outcome));
+  if (problems.empty() && found.attestation) {
+    const Attestation& attested = *found.attestation;
+    add(fmt::format("attested for job {:.64} at {:.64} by the relay with the key {}",
+                    attested.jobId, attested.timestamp, toBase64(asBytes(attested.relayKey))));
+    add(fmt::format("both agree: {} calls served ({} reads of files, {} changes), {} refused",
+                    attested.tally.commandsRun, attested.tally.filesRead,
+                    attested.tally.filesWritten, attested.tally.operationsBlocked));
+  }
   for (const std::string& problem : problems) add(problem);
   return text;
 }
@@ -122,19 +181,25 @@ ExitStatus verify(const Options& options) {
   std::vector<PublicKey> keys;
   for (const std::string& key : options.keys) keys.push_back(loadKey(key));
 
+  const std::string attestation = options.attestation ? readAttestation(*options.attestation) : "";
+
   Session session;
-  if (!options.log || !options.session.empty()) session = ipc::chooseSession(options.session);
-  const std::string path = options.log ? *options.log : (session->folder / ipc::kLogFile).native();
+  const std::optional<std::string> named = logMeant(options);
+  if (!named || !options.session.empty()) session = ipc::chooseSession(options.session);
+  const std::string path = named ? *named : (session->folder / ipc::kLogFile).native();
   LineReader log = LineReader::open(path);
   if (!session) session = sessionAround(path);
   if (!session) session = sessionNamedIn(log);
-  const Evidence evidence = gatherEvidence(std::move(keys), session);
+  const Evidence evidence = gatherEvidence(keys, session);
+  const RelayPins pins = relayPins(keys, session);
 
   policy::confine(policy::logReaderProfile());
-  const Report report = verifyLog(log, evidence);
-  const auto problems = listProblems(report, options, session && session->live);
-  print(options.json ? asJson(report, problems) : asText(report, path, problems));
-  return conclude(report.verdict()).status;
+  const AttestedReport found = options.attestation
+                                   ? verifyAttestedLog(log, evidence, attestation, pins)
+                                   : AttestedReport{.log = verifyLog(log, evidence)};
+  const auto problems = listProblems(found, options, session && session->live);
+  print(options.json ? asJson(found, problems) : asText(found, path, problems));
+  return conclude(found.verdict()).status;
 }
 
 }  // namespace auditor

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ipc/bytes.h"
 #include "policy/units.h"
 
@@ -30,6 +32,16 @@ std::string describeLimits(const Settings& settings) {
   parts.push_back(formatSize(limits.fileSize) + " a file");
   if (writable) parts.push_back(formatSize(limits.writtenBytes) + " written");
   return listed(parts);
+}
+
+std::string asShellWord(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("/._-").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, plain)) return text;
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + "'";
 }
 
 }  // namespace
@@ -70,13 +82,18 @@ void showSurvey(Audience& audience, ipc::FromWorker::Survey::Reader survey) {
 }
 
 void showEnd(Audience& audience, SessionFolder& folder, std::string_view reason,
-             const policy::Counts& counts, const std::set<std::string>& hostFiles) {
+             const policy::Counts& counts, const std::set<std::string>& hostFiles, bool attested) {
   audience.line(fmt::format("Session {} ({})", folder.record().state, reason));
   audience.field("Calls",
                  fmt::format("{} reads, {} changes ({}), {} refused", counts.reads, counts.writes,
                              formatSize(counts.writtenBytes), counts.blocked));
   audience.field("Log", (folder.path() / ipc::kLogFile).native());
-  audience.field("Check", "jailbox verify --session " + folder.record().id);
+  const std::string attestation = folder.path() / ipc::kAttestationFile;
+  if (attested) audience.field("Attested", attestation);
+  // A relay that shows no key attests in a way of its own.
+  const bool checkable = attested && !folder.record().relayKey.empty();
+  audience.field("Check", checkable ? "jailbox verify --attestation " + asShellWord(attestation)
+                                    : "jailbox verify --session " + folder.record().id);
   if (counts.writes == 0) return;
   audience.field("Review", "jailbox diff --session " + folder.record().id);
   audience.field("Undo", "jailbox undo --session " + folder.record().id);

@@ -18,6 +18,6 @@ void showBanner(Audience& audience, const Settings& settings, const Project& pro
 void showSurvey(Audience& audience, ipc::FromWorker::Survey::Reader survey);
 
 void showEnd(Audience& audience, SessionFolder& folder, std::string_view reason,
-             const policy::Counts& counts, const std::set<std::string>& hostFiles);
+             const policy::Counts& counts, const std::set<std::string>& hostFiles, bool attested);
 
 }  // namespace supervisor

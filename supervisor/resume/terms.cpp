@@ -28,6 +28,10 @@ std::vector<std::string> widenings(ipc::LogEntry::Start::Reader start, const Set
   } else if (rules.writable && !settings.supervised && ipc::view(start.getMode()) != "standard") {
     found.emplace_back("it was supervised: leave out --standard");
   }
+  if (start.getSovguard().size() > 0 && !settings.usesSovguard()) {
+    found.emplace_back("it had SovGuard: give --sovguard-key, or set SOVGUARD_API_KEY");
+  }
+  if (start.getStrict() && !settings.strict) found.emplace_back("it was strict: give --strict");
   const Globs scope = ipc::copy(start.getScope());
   if (std::ranges::count(scope, "**") == 0 && !without(rules.scope, scope).empty()) {
     found.push_back(fmt::format("it had a scope: give --scope '{}'", fmt::join(scope, ",")));

@@ -1,7 +1,6 @@
 #include "supervisor/session/audit_trail.h"
 
 #include <fcntl.h>
-#include <sodium/utils.h>
 
 #include "ipc/bytes.h"
 #include "policy/text.h"
@@ -12,13 +11,6 @@ namespace {
 
 // Half of the second within which an entry must be on disk.
 constexpr std::chrono::milliseconds kSyncDelay{500};
-constexpr size_t kPublicKeySize = 32;
-
-std::string base64(capnp::Data::Reader key) {
-  char text[sodium_base64_ENCODED_LEN(kPublicKeySize, sodium_base64_VARIANT_ORIGINAL)];
-  return sodium_bin2base64(text, sizeof text, key.begin(), key.size(),
-                           sodium_base64_VARIANT_ORIGINAL);
-}
 
 }  // namespace
 
@@ -76,9 +68,10 @@ std::string AuditTrail::handOver(SessionFolder& folder, ipc::Draft<ipc::ToAudito
   const ipc::Fd log = openIn(folder.fd(), ipc::kLogFile, O_WRONLY | O_APPEND | flags);
   const ipc::Frame reply = exchange(request, Turn::AuditorOpening, log.get());
   const auto key = reply.as<ipc::FromAuditor>().getOpened();
-  if (key.size() != kPublicKeySize) throw auditor_.failure("its key has the wrong size");
+  const std::optional<std::string> recorded = recordedKey(ipc::view(key));
+  if (!recorded) throw auditor_.failure("its key has the wrong size");
   // Pinned before it signs anything, so that no crash leaves a log that cannot be checked.
-  folder.record().publicKeys.push_back(base64(key));
+  folder.record().publicKeys.push_back(*recorded);
   folder.saveRecord();
   return ipc::copy(key);
 }

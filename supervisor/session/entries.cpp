@@ -32,6 +32,7 @@ void logStart(AuditTrail& audit, std::string_view id, const Settings& settings,
   ipc::fill(start.initAllow(count(rules.allow)), rules.allow);
   ipc::fill(start.initWalls(count(walls)), walls);
   if (settings.usesSovguard()) start.setSovguard(bytes(settings.sovguardUrl));
+  start.setStrict(settings.strict);
   writeLimits(settings.limits, start.initLimits());
   audit.append(entry);
 }

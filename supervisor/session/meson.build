@@ -16,5 +16,6 @@ supervisor_sources += files(
   'session.cpp',
   'signals.cpp',
   'time_limit.cpp',
+  'witness.cpp',
   'worker_link.cpp',
 )

@@ -80,7 +80,8 @@ ExitStatus Session::run() {
   if (suspended_) {
     audience_.line("Session interrupted; the same command resumes it");
   } else if (folder_) {
-    showEnd(audience_, *folder_, endReason_, ledger_.counts(), ledger_.hostFiles());
+    showEnd(audience_, *folder_, endReason_, ledger_.counts(), ledger_.hostFiles(),
+            witness_ && witness_->attested());
   }
   audience_.end(lifecycle_.state() == State::Completed && failure_.empty());
   if (!failure_.empty()) throw std::runtime_error(failure_);
@@ -190,6 +191,9 @@ void Session::announce(ipc::FromWorker::Survey::Reader survey) {
     announcement.setWritable(stage_.settings.access.writable);
   }
   bridge_.send(message);
+  // A reconnect is logged, so a checkpoint follows that too.
+  witness_.emplace(bridge_, audience_, *folder_);
+  audit_.onCheckpoint([this](auto head) { witness_->tell(head); });
 }
 
 void Session::onMove(State from, State to, std::string_view reason) {
@@ -225,7 +229,10 @@ Turn Session::bridgeTurn() const {
 
 void Session::onBridge(ipc::Frame frame) {
   const auto message = frame.as<ipc::FromBridge>();
-  if (isFinal(lifecycle_.state()) && !message.isNotice()) return;
+  if (isFinal(lifecycle_.state()) && !message.isNotice()) {
+    if (message.isAttestation() && witness_) witness_->keep(ipc::view(message.getAttestation()));
+    return;
+  }
   requirePermit(bridgeTurn(), message.which());
   switch (message.which()) {
     case ipc::FromBridge::CALL:
@@ -255,6 +262,8 @@ void Session::onBridge(ipc::Frame frame) {
     case ipc::FromBridge::RELAY_PAUSED:
       lifecycle_.setPausedByRelay(message.getRelayPaused());
       break;
+    case ipc::FromBridge::RELAY_KEY:
+      return witness_.value().pin(ipc::view(message.getRelayKey()));
     case ipc::FromBridge::RELAY_ENDED:
       endedByRelay_ = true;
       return lifecycle_.abort(bounded(message.getRelayEnded()));
@@ -320,6 +329,7 @@ void Session::closeLog() {
   if (stage_.notes == nullptr || !lifecycle_.wasActive()) return;
   try {
     stage_.notes->keepLog(openIn(folder_->fd(), ipc::kLogFile, O_RDONLY).get());
+    logCopied_ = true;
   } catch (const std::system_error& error) {
     audience_.warn(fmt::format("the log was not copied to .j41: {}", error.what()));
   }
@@ -332,6 +342,7 @@ void Session::dismissBridge() {
   if (isRelay() && folder_ && !endedByRelay_) {
     const bool accepted = lifecycle_.state() == State::Completed && failure_.empty();
     finish.setCommand(accepted ? ipc::Command::ACCEPT : ipc::Command::ABORT);
+    if (accepted && witness_) witness_->expectAttestation(logCopied_ ? stage_.notes : nullptr);
     const ipc::Fd file = openIn(folder_->fd(), ipc::kLogFile, O_RDONLY);
     const std::string log = ipc::readAll(file.get(), kMaxOfferedLog, "cannot read the log");
     if (log.size() < kMaxOfferedLog) finish.setLog(ipc::bytes(log));
@@ -341,6 +352,7 @@ void Session::dismissBridge() {
   clock_.start(lifecycle_.state() == State::Completed && !isRelay() ? 60s : 5s,
                [this] { stage_.loop.stop(); });
   stage_.loop.run();
+  if (witness_) witness_->warnIfUnattested();
 }
 
 }  // namespace supervisor

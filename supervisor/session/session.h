@@ -8,6 +8,7 @@
 #include "supervisor/session/dispatcher.h"
 #include "supervisor/session/lifecycle.h"
 #include "supervisor/session/signals.h"
+#include "supervisor/session/witness.h"
 #include "supervisor/settings/settings.h"
 #include "supervisor/store/project_notes.h"
 #include "supervisor/systemd/service_manager.h"
@@ -80,6 +81,8 @@ class Session {
   Lifecycle lifecycle_;
   TimeLimit timeLimit_;
   std::optional<Controls> controls_;
+  /// From the moment when the bridge is told to connect.
+  std::optional<Witness> witness_;
   ipc::Timer clock_;
   ipc::Timer grace_;
 
@@ -89,6 +92,7 @@ class Session {
   bool clientDone_ = false;
   bool awaitingCommit_ = false;
   bool bridgeGone_ = false;
+  bool logCopied_ = false;
   bool endedByRelay_ = false;
   /// It failed, and is left to the next --resume: neither the log nor the relay hears of an end.
   bool suspended_ = false;

@@ -51,7 +51,15 @@ void ProjectNotes::keepLog(int log) const {
     }
   };
   replaceFile(folder_.get(), ".gitignore", bytesOf("*\n"), 0666);
+  const std::string stale(ipc::kAttestationFile);
+  if (unlinkat(folder_.get(), stale.c_str(), 0) < 0 && errno != ENOENT && errno != EISDIR) {
+    ipc::throwErrno("cannot remove an earlier " + stale);
+  }
   replaceFile(folder_.get(), ipc::kLogFile, copy, 0666);
+}
+
+void ProjectNotes::keepAttestation(std::string text) const {
+  if (folder_) replaceFile(folder_.get(), ipc::kAttestationFile, bytesOf(std::move(text)), 0666);
 }
 
 }  // namespace supervisor

@@ -9,7 +9,7 @@
 
 namespace supervisor {
 
-/// `.j41` in the project, where a relay session leaves a copy of its log.
+/// `.j41` in the project, where a relay session leaves copies of its log and its attestation.
 class ProjectNotes {
  public:
   /// Warns, and keeps nothing, if `.j41` cannot be made or is not a real folder.
@@ -21,7 +21,9 @@ class ProjectNotes {
 
   std::vector<policy::PathGrant> grants() const;
 
+  /// Takes away the attestation of the log that it replaces.
   void keepLog(int log) const;
+  void keepAttestation(std::string text) const;
 
  private:
   std::filesystem::path path_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sodium/utils.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <chrono>
 #include <thread>
 
+#include "ipc/bytes.h"
 #include "supervisor/store/files.h"
 
 namespace supervisor {
@@ -44,6 +46,14 @@ fs::path prepareSessionRoot() {
         "{} belongs to another user; set XDG_STATE_HOME to a folder of your own", root.native()));
   }
   return fs::canonical(root);
+}
+
+std::optional<std::string> recordedKey(std::string_view bytes) {
+  constexpr size_t kSize = 32;
+  if (bytes.size() != kSize) return std::nullopt;
+  char text[sodium_base64_ENCODED_LEN(kSize, sodium_base64_VARIANT_ORIGINAL)];
+  return sodium_bin2base64(text, sizeof text, ipc::bytes(bytes).begin(), kSize,
+                           sodium_base64_VARIANT_ORIGINAL);
 }
 
 SessionFolder::SessionFolder(const fs::path& root, ipc::SessionRecord record)

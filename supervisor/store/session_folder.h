@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "ipc/fd.h"
 #include "ipc/session_record.h"
@@ -9,6 +10,9 @@ namespace supervisor {
 
 /// Makes the folder in which new sessions are stored, if need be, and returns it.
 std::filesystem::path prepareSessionRoot();
+
+/// The bytes of a public key as a record spells them. Empty if they are too few or too many.
+std::optional<std::string> recordedKey(std::string_view bytes);
 
 /// One session's folder in the state directory. It is locked, and so live, while this exists.
 class SessionFolder {

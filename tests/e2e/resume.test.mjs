@@ -163,6 +163,23 @@ test('a supervised session does not resume as a standard one', async (t) => {
   await accept(box, await resume(box, relay, ['--write']));
 });
 
+test('a session does not resume without its SovGuard, or less strictly', async (t) => {
+  const box = scratch(t);
+  const guarded = ['--sovguard-key', 'a-test-key', '--strict'];
+  const { jailbox, relay } = await serveRelay(box, guarded);
+  await jailbox.kill();
+  for (const [flags, advice] of [
+    [guarded.slice(2), /it had SovGuard: give --sovguard-key/],
+    [guarded.slice(0, 2), /it was strict: give --strict/],
+  ]) {
+    const { status, stderr } = await box.run(resuming(box, relay, flags));
+    assert.equal(status, 2, stderr);
+    assert.match(stderr, advice);
+  }
+  const session = await accept(box, await resume(box, relay, guarded));
+  assertFields(session.entriesOf('session_resume')[0], { strict: true });
+});
+
 test('a live session is refused, and an ended one is not resumed', async (t) => {
   const box = scratch(t);
   const { relay, finish } = await serveRelay(box);
