@@ -8,7 +8,7 @@ jailbox-audit-log - the signed record of a Jailbox session, format 1
 
 _$XDG_STATE_HOME/jailbox/sessions/ID/audit.log_
 
-*jailbox verify* [_LOG_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
+*jailbox verify* [_LOG_] [*--attestation* _FILE_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
 
 *jailbox log* [_LOG_ | *--session* _ID_] [*--json*]
 
@@ -65,7 +65,8 @@ the exact name.
 	*allow*, *limits* (*reads*, *writes*, *durationSeconds*, *fileSizeBytes*
 	and *writtenBytes*; 0 is none), and *walls*, the names of those that were up.
 	The log of a *jailbox undo* also has *undoes*, the ID of the session undone.
-	If content is sent to SovGuard, *sovguard* is its address.
+	If content is sent to SovGuard, *sovguard* is its address. With *--strict*,
+	*strict* is true.
 
 *read*, *list_dir*, *search*, *write*
 	A call. It has *tool*, as the agent named it; *path*, resolved and relative
@@ -111,7 +112,7 @@ the exact name.
 Anyone can make a key and sign a log with it, so a key proves something only if
 it is *pinned*: known from outside the log. *jailbox verify* takes its pins from
 *--key* or, if there is none, from this machine's record of the session,
-_session.json_ in the state directory. A _session.json_ that merely lies beside
+_session.json_ in the state directory; or from an attestation, as below. A _session.json_ that merely lies beside
 a log counts for nothing.
 
 _KEY_ is the 32 bytes in base64, a PEM public key, or a file that holds either.
@@ -154,6 +155,67 @@ and exits 1; a torn last line, as a live log can have, is only noted.
 Both commands open their input and then give up all access to files and the
 network before they parse it.
 
+# ATTESTATIONS
+
+When the buyer accepts, *jailbox-relay*(1) signs what it knows of the session.
+Jailbox stores that unchanged, with a newline, as _attestation.json_ beside the
+log, in the session's folder and in _.j41_. It is one compact JSON object of
+under 1 MiB, signed as a log entry is:
+
+*format*
+	1.
+
+*jobId*, *sessionId*, *timestamp*, *sessionDuration*
+	The relay's names for the job and the session, its clock at the accept, and
+	the seconds since the session first was active.
+
+*filesRead*, *filesWritten*, *commandsRun*, *operationsBlocked*
+	The *read* entries that are not blocked, the *write* entries that are not
+	blocked, all calls that are not blocked, and those that are. Each is the
+	larger of what the relay saw and what the last checkpoint reported.
+
+*refusedByRelay*
+	Calls that never reached the buyer, and so are not in the log.
+
+*buyerAborted*, *completedClean*
+	False and true: only an accepted session is attested.
+
+*mode*, *permissions*
+	As the buyer stated them on joining, which is as in *session_start*.
+
+*relayKey*, *sessionKeys*
+	The key that signs this, and a list of each key that the buyer announced.
+	Each is 32 bytes in base64.
+
+*checkpoint*
+	The last that the buyer sent: the *seq* of an entry, and that line's hash as
+	*headHash*. Null if none came.
+
+*signature*
+	Always the last member.
+
+*jailbox verify --attestation* _FILE_ checks the signature, and holds the log
+against the keys, the checkpoint, the mode, the permissions, the counts and the
+outcome. The relay's key must be pinned: by *--key* or, if there is none, as
+*relayKey* in _session.json_, which is the first key that the relay showed. The
+attestation then pins the log's keys. A key of a resume that never became active
+need not be among *sessionKeys*, if the checkpoint covers it. Without _LOG_ or
+*--session*, the _audit.log_ beside _FILE_ is checked, else the current
+project's.
+
+The status is also *1* if the attestation is altered, differs from the log, is
+of another session, or is signed with another key than the record has. It is
+also *3* if the relay's key is not pinned, if there is no checkpoint, or if
+anything but *state* and *session_end* follows the checkpoint. Where calls
+follow it, each count must lie between the log's count there and at its end.
+
+A byte order mark, and line ends or blank lines around the line, are ignored. A
+file that was re-indented is altered, and the message says so.
+
+With *--json*, an attestation that is soundly signed adds *attestation* to the
+report: *jobId*, *timestamp*, *relayKey*, *relayKeyPinned*, *entries* (those up
+to the checkpoint) and the four counts.
+
 # EXAMPLE
 
 This checks a log with Node.js alone. Save it as _check.cjs_ and run
@@ -188,6 +250,10 @@ record. Against that, keep the public key somewhere else and give it with
 The log holds what the supervisor reported. A compromised worker could read or
 change files of the project without an entry.
 
+An attestation shows that the log is the one that the buyer showed the relay,
+and that it has no fewer calls than the relay saw. It does not show that an
+entry's path or hash is true.
+
 # SEE ALSO
 
-*jailbox*(1)
+*jailbox*(1), *jailbox-relay*(1)
