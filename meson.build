@@ -53,7 +53,15 @@ subdir('netbridge')
 subdir('supervisor')
 subdir('man')
 # Meson's own `all` includes the tests.
-alias_target('programs', jailbox, auditor_program, fsworker_program, netbridge_program, man_pages)
+alias_target(
+  'programs',
+  jailbox,
+  auditor_program,
+  fsworker_program,
+  netbridge_program,
+  relay_program,
+  man_pages,
+)
 if get_option('tests')
   subdir('tests/unit')
 endif

@@ -40,6 +40,14 @@ std::pair<Fd, Fd> makePipe() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
+void fillStandardDescriptors() {
+  int fd = -1;
+  do {
+    fd = open("/dev/null", O_RDWR);
+  } while (fd >= 0 && fd <= STDERR_FILENO);
+  if (fd >= 0) close(fd);
+}
+
 void setNonBlocking(int fd) {
   check(fcntl(fd, F_SETFL, check(fcntl(fd, F_GETFL), "fcntl") | O_NONBLOCK), "fcntl");
 }

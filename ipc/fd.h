@@ -39,6 +39,9 @@ std::pair<Fd, Fd> makeSocketPair();
 /// The reading end, then the writing end.
 std::pair<Fd, Fd> makePipe();
 
+/// Were one of them closed, a socket or a file would take its number and receive our output.
+void fillStandardDescriptors();
+
 void setNonBlocking(int fd);
 
 void writeAll(int fd, std::string_view bytes, std::string_view what);

@@ -1,7 +1,7 @@
 scdoc = find_program('scdoc', native: true)
 
 man_pages = []
-foreach page : ['jailbox.1', 'jailbox-audit-log.5']
+foreach page : ['jailbox.1', 'jailbox-relay.1', 'jailbox-audit-log.5']
   man_pages += custom_target(
     input: page + '.scd',
     output: page,

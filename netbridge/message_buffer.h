@@ -35,6 +35,8 @@ class MessageBuffer {
   /// A message may hold a file of that size, however it is escaped.
   explicit MessageBuffer(uint64_t maxFileSize) : maxFileSize_(maxFileSize) {}
 
+  size_t maxSize() const;
+
   void append(std::string_view piece);
 
   /// Only the start, if the message is too large.
@@ -47,7 +49,6 @@ class MessageBuffer {
   void clear();
 
  private:
-  size_t maxSize() const;
   Message faulty(std::string fault) const;
 
   uint64_t maxFileSize_;

@@ -22,6 +22,15 @@ Profile logReaderProfile();
 
 Profile bridgeProfile(bool network);
 
+/// `stateFolder` is empty for a relay whose database is in memory.
+Profile relayProfile(const std::string& stateFolder);
+
+/// For the process that started the relay, and only waits for it.
+Profile relayKeeperProfile();
+
+/// For the subcommands that add to a relay's database.
+Profile relayDatabaseProfile(const std::string& stateFolder);
+
 Profile supervisorProfile(std::vector<PathGrant> ownFolders);
 
 /// For `diff`, `undo` and `prune`.

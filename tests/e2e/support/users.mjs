@@ -12,6 +12,7 @@ const PROGRAMS = [
   'auditor/jailbox-auditor',
   'fsworker/jailbox-fsworker',
   'netbridge/jailbox-netbridge',
+  'netbridge/relay/program/jailbox-relay',
 ];
 
 export function giveToNobody(file) {

@@ -1,0 +1,129 @@
+jailbox-relay(1)
+
+# NAME
+
+jailbox-relay - bring Jailbox's buyers and agents together
+
+# SYNOPSIS
+
+*jailbox-relay serve* [*--listen* _HOST_:_PORT_] [*--cert* _FILE_ *--key* _FILE_] [_OPTIONS_]++
+*jailbox-relay job* [_NAME_] [*--write*] [*--standard*] [*--url* _URL_] [*--json*]++
+*jailbox-relay operator* [*--revoke*]++
+*jailbox-relay key*
+
+# DESCRIPTION
+
+A relay serves many sessions. In each, a _buyer_ runs *jailbox*(1) in a project,
+and an _agent_ calls its tools, with MCP over HTTP at _/mcp_ or with Socket.IO at
+_/ws_. The relay holds both to the session's rules, keeps each call's metadata
+and never its content, and signs an attestation when the buyer accepts.
+
+To share one folder, *jailbox share* is enough.
+
+# COMMANDS
+
+All take *--state* _DIR_; see *FILES*. The last three also work while the relay
+serves.
+
+*serve*
+	Serve until SIGTERM or SIGINT. Its first line says where it listens. It
+	prints nothing about sessions. If the database fails, it says why and exits.
+
+*job* [_NAME_]
+	Make a session for the job _NAME_, or for a random name, and print the
+	buyer's command and what the agent needs. They cannot be shown again. The
+	buyer has a day to join. It fails while that job has a live session.
+
+	The job is read-only without *--write*, and supervised without *--standard*.
+	The URL is *--url*, or else the one that *serve* last printed. *--json*
+	prints _{apiUrl, jobId, agentToken, mcpUrl, uid, command}_.
+
+*operator*
+	Print a new credential that makes, shows and aborts jobs over HTTP. With
+	*--revoke*, revoke all such credentials instead.
+
+*key*
+	Print the public key that signs attestations, in base64. Like *serve*, it
+	makes the key if there is none.
+
+# OPTIONS OF SERVE
+
+*--listen* _HOST_:_PORT_
+	The default is 127.0.0.1:8441. Port 0 picks a free one. An IPv6 address goes
+	in brackets. Of a name's addresses, the first is taken.
+
+*--cert* _FILE_, *--key* _FILE_
+	Use TLS, with this certificate chain and its unencrypted key, both PEM. They
+	are read once: restart the relay after a renewal.
+
+*--allow-plain-http*
+	Listen beyond loopback without TLS. Whoever sees that traffic gets the files
+	and the credentials.
+
+*--url* _URL_
+	The URL by which clients reach the relay, if a proxy or a tunnel changes it.
+
+*--proxy* _ADDR_
+	Believe _X-Forwarded-For_ and _X-Forwarded-Proto_ from this address or CIDR
+	range, and from no other. It may be repeated. Without it, all clients of a
+	proxy share one address, and so one lockout.
+
+*--origin* _ORIGIN_
+	Let web pages from there, as in https://app.example, use _/mcp_. Those from
+	loopback always may. It may be repeated.
+
+*--max-file-size* _SIZE_
+	Leave room in a message for a file of this size, however it is escaped. The
+	default is 10M, and the most 32M.
+
+# CONFINEMENT
+
+*serve* binds its port and reads its keys. Then it starts the process that faces
+the network in *bwrap*(1), with namespaces of its own and no folder but the state
+folder. That drops its capabilities, and applies Landlock and a seccomp
+allow-list in which it can neither make a socket, nor connect, nor run a program.
+No option turns this off. It ends with the process that you started, even if that
+is killed.
+
+# FILES
+
+The state folder is *--state*, else *$STATE_DIRECTORY*, else
+_$XDG_STATE_HOME/jailbox/relay_ (below _~/.local/state_ by default). It gets mode
+0700, and holds nothing else. One relay serves from it at a time. In another
+user's folder, root acts as that user.
+
+_relay.key_
+	The Ed25519 key, as PKCS #8 PEM. It is refused if others have access to it.
+
+_relay.db_
+	The SQLite database, with _relay.db-wal_ and _relay.db-shm_.
+
+_url_
+	The URL that *job* prints.
+
+# EXIT STATUS
+
+0 on success, and after SIGTERM or SIGINT; 1 on failure; 2 for wrong usage.
+
+# EXAMPLES
+
+As a system service:
+
+```
+systemd-sysusers
+systemctl enable --now jailbox-relay
+jailbox-relay job --state /var/lib/jailbox-relay --write
+```
+
+# LIMITATIONS
+
+Files pass through the relay's memory in the clear, so its operator could read
+them. An attestation is worth as much as the trust in its signer.
+
+A commit outlasts the relay's death, but the last ones may not outlast a power
+cut. Nothing removes ended sessions from the database.
+
+# SEE ALSO
+
+*jailbox*(1), *jailbox-audit-log*(5), and _docs/relay.md_ for the routes, events
+and rules.

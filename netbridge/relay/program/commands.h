@@ -1,0 +1,44 @@
+#pragma once
+
+// The subcommands. They throw std::invalid_argument for wrong usage.
+
+#include <string>
+#include <vector>
+
+#include "netbridge/relay/store.h"
+
+namespace netbridge::relay {
+
+constexpr const char* kDefaultAddress = "127.0.0.1:8441";
+
+/// What the command line said.
+struct Options {
+  Terms terms() const { return {.supervised = !standard, .write = write}; }
+
+  std::string state;
+  std::string url;
+  std::string job;
+  bool write = false;
+  bool standard = false;
+  bool json = false;
+  bool revoke = false;
+  std::string listen = kDefaultAddress;
+  std::string certificate;
+  std::string privateKey;
+  bool allowPlainHttp = false;
+  std::vector<std::string> proxies;
+  std::vector<std::string> origins;
+  std::string maxFileSize;
+};
+
+void showKey(const Options& options);
+void manageOperators(const Options& options);
+void createJob(const Options& options);
+void serve(const Options& options);
+
+/// For `jailbox share`: a relay with one job and its database in memory, which lasts until standard
+/// input ends. It prints one line of six words: the URL for the agent and that for the buyer, the
+/// public key, the job, the UID and the agent's credential.
+void servePrivately(const Options& options);
+
+}  // namespace netbridge::relay

@@ -1,0 +1,128 @@
+#include "netbridge/relay/program/keeper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "netbridge/relay/program/service.h"
+#include "netbridge/relay/program/state_folder.h"
+#include "policy/confine/bwrap.h"
+#include "policy/text.h"
+
+namespace netbridge::relay {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxText = 2048;
+
+std::vector<std::string> commandLine(const fs::path& state) {
+  const std::string name = "jailbox-relay";
+  policy::Bwrap sandbox(policy::findBwrap());
+  sandbox.add({"--ro-bind", fs::read_symlink("/proc/self/exe"), policy::Bwrap::programPath(name)});
+  if (!state.empty()) {
+    sandbox.add({"--bind", state, kStateMount});
+    // The next start and the subcommands believe these two.
+    for (const char* file : {kKeyFile, kUrlFile}) {
+      sandbox.add({"--ro-bind", "/dev/null", fs::path(kStateMount) / file});
+    }
+  }
+  return std::move(sandbox).running(name, {std::string(kServiceWord)});
+}
+
+ipc::Fd inMemory(std::string_view bytes) {
+  ipc::Fd file(ipc::check(memfd_create("setup", MFD_CLOEXEC), "memfd_create"));
+  ipc::writeAll(file.get(), bytes, "cannot pass on the setup");
+  ipc::check(lseek(file.get(), 0, SEEK_SET), "lseek");
+  return file;
+}
+
+// `descriptors` become its 0, 1, 2 and so on. It inherits no others, and no environment.
+pid_t spawn(std::vector<std::string> words, const std::vector<int>& descriptors) {
+  const auto require = [&](int error) {
+    if (error == 0) return;
+    throw std::system_error(error, std::generic_category(), "cannot run " + words.front());
+  };
+  const int count = static_cast<int>(descriptors.size());
+  posix_spawn_file_actions_t actions;
+  require(posix_spawn_file_actions_init(&actions));
+  // Copies above the targets, so that placing one cannot overwrite the source of the next.
+  std::vector<ipc::Fd> copies;
+  for (int target = 0; target < count; ++target) {
+    copies.emplace_back(ipc::check(fcntl(descriptors[target], F_DUPFD_CLOEXEC, count), "fcntl"));
+    require(posix_spawn_file_actions_adddup2(&actions, copies.back().get(), target));
+  }
+  require(posix_spawn_file_actions_addclosefrom_np(&actions, count));
+
+  std::vector<char*> arguments(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  char* environment[] = {nullptr};
+  posix_spawnattr_t attributes;
+  require(posix_spawnattr_init(&attributes));
+  require(posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID));
+  pid_t pid = 0;
+  const int error =
+      posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(), environment);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  require(error);
+  return pid;
+}
+
+}  // namespace
+
+Keeper::Keeper(const Setup& setup, const fs::path& state, std::vector<ipc::Fd> listeners) {
+  // Were this inherited as ignored, we could not learn how the service ended.
+  signal(SIGCHLD, SIG_DFL);
+  auto lifeline = ipc::makePipe();
+  auto report = ipc::makePipe();
+  auto complaints = ipc::makePipe();
+  const ipc::Fd told = inMemory(setup.encode());
+  std::vector<int> descriptors = {lifeline.first.get(), report.second.get(),
+                                  complaints.second.get(), told.get()};
+  for (const ipc::Fd& listener : listeners) descriptors.push_back(listener.get());
+  bwrap_ = spawn(commandLine(state), descriptors);
+  listeners.clear();
+  lifeline_ = std::move(lifeline.second);
+  report_ = std::move(report.first);
+  complaints_ = std::move(complaints.first);
+}
+
+std::string Keeper::awaitReport() {
+  // It comes in one write, which a pipe keeps whole.
+  char line[kMaxText];
+  const ssize_t size = ipc::check(read(report_.get(), line, sizeof line), "read");
+  if (size > 0) return policy::escapeForTerminal(policy::trim({line, static_cast<size_t>(size)}));
+  awaitExit();
+  throw std::runtime_error("the relay ended before it was ready");
+}
+
+void Keeper::keepUntil(int trigger) {
+  // With no events asked for, only the pipe's end is reported.
+  pollfd watched[] = {{.fd = trigger, .events = POLLIN}, {.fd = report_.get()}};
+  while (poll(watched, std::size(watched), -1) < 0) {
+    if (errno != EINTR) ipc::throwErrno("poll");
+  }
+  awaitExit();
+}
+
+void Keeper::awaitExit() {
+  lifeline_ = {};
+  const std::string said = policy::escapeForTerminal(
+      policy::trim(ipc::readAll(complaints_.get(), kMaxText, "cannot hear the relay")));
+  complaints_ = {};
+  int status = 0;
+  ipc::check(waitpid(bwrap_, &status, 0), "waitpid");
+  status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (status == 0) return;
+  if (said.empty()) throw std::runtime_error("the relay " + policy::describeExit(status));
+  throw std::runtime_error(said.starts_with("bwrap") ? said + "\n" + policy::adviceForBwrap(said)
+                                                     : said);
+}
+
+}  // namespace netbridge::relay

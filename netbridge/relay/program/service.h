@@ -1,0 +1,31 @@
+#pragma once
+
+// The service is the half of the relay that faces the network, inside bwrap.
+
+#include <string_view>
+
+#include "ipc/fd.h"
+
+namespace netbridge::relay {
+
+/// The keeper runs this program again, with this one argument.
+constexpr std::string_view kServiceWord = "confined";
+
+/// Where the service finds its state folder.
+constexpr const char* kStateMount = "/state";
+
+enum ServiceDescriptor {
+  /// When it ends, so does the service.
+  kLifeline,
+  /// It writes one line there when it is ready: its walls, or for a private relay its job.
+  kReport,
+  kComplaints,
+  kSetup,
+  kListener,
+  kSideDoor,
+};
+
+/// Gives the exit status.
+int runService();
+
+}  // namespace netbridge::relay

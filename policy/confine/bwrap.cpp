@@ -1,0 +1,87 @@
+#include "policy/confine/bwrap.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <gnu/libc-version.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <sstream>
+
+namespace policy {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The shared object, as the loader named it, that holds this address.
+fs::path loadedFrom(const void* address) {
+  Dl_info info{};
+  if (dladdr(address, &info) == 0) throw std::runtime_error("cannot locate the system's libraries");
+  return info.dli_fname;
+}
+
+}  // namespace
+
+std::optional<fs::path> findOnPath(std::string_view name, const Distrust& distrusts) {
+  const char* variable = getenv("PATH");
+  std::istringstream path(variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable);
+  for (std::string folder; std::getline(path, folder, ':');) {
+    const fs::path program = fs::path(folder) / name;
+    if (!program.is_absolute() || access(program.c_str(), X_OK) != 0) continue;
+    if (!distrusts || !distrusts(program)) return program;
+  }
+  return std::nullopt;
+}
+
+fs::path findBwrap(const Distrust& distrusts) {
+  if (const auto program = findOnPath("bwrap", distrusts)) return *program;
+  throw std::runtime_error(
+      "bwrap is not on the PATH, and jailbox does not run without it; install bubblewrap "
+      "(on Debian and Ubuntu: sudo apt install bubblewrap)");
+}
+
+Bwrap::Bwrap(const fs::path& program) : words_{program} {
+  // --unshare-all only tries for a user namespace, and bwrap run by root keeps capabilities.
+  add({"--unshare-all", "--unshare-user", "--cap-drop", "ALL"});
+  add({"--die-with-parent", "--new-session", "--clearenv", "--hostname", "jailbox"});
+  add({"--proc", "/proc", "--chdir", "/"});
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives this address as a number.
+  const fs::path loader = loadedFrom(reinterpret_cast<const void*>(getauxval(AT_BASE)));
+  const fs::path libraries = loadedFrom(gnu_get_libc_version()).parent_path();
+  add({"--ro-bind", libraries, libraries});
+  if (loader.parent_path() != libraries) add({"--ro-bind", loader, loader});
+}
+
+void Bwrap::add(std::initializer_list<std::string> options) {
+  words_.insert(words_.end(), options);
+}
+
+std::vector<std::string> Bwrap::running(const std::string& name,
+                                        const std::vector<std::string>& arguments) && {
+  // Found through PATH, so that its argv[0] is its bare name.
+  add({"--remount-ro", "/", "--setenv", "PATH", "/bin", "--", name});
+  words_.insert(words_.end(), arguments.begin(), arguments.end());
+  return std::move(words_);
+}
+
+std::string adviceForBwrap(std::string_view complaint) {
+  const auto mentions = [&](std::string_view word) {
+    return complaint.find(word) != complaint.npos;
+  };
+  if (mentions("source path") || mentions("source /")) {
+    return "That path must exist, and the project's owner must be able to reach it.";
+  }
+  return "jailbox needs bubblewrap with user namespaces, and does not run without them. Check that "
+         "the sysctls user.max_user_namespaces and kernel.unprivileged_userns_clone are not 0. "
+         "Ubuntu 24.04 needs an AppArmor profile that grants bwrap `userns`; a container must "
+         "allow unshare and mount.";
+}
+
+std::string describeExit(int status) {
+  if (status == 128 + SIGSYS) return "was killed for making a forbidden system call";
+  if (status > 128) return fmt::format("was killed by signal {}", status - 128);
+  return fmt::format("exited with status {}", status);
+}
+
+}  // namespace policy

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace policy {
+
+/// Says whether a program lies where somebody else may have put it.
+using Distrust = std::function<bool(const std::filesystem::path&)>;
+
+std::optional<std::filesystem::path> findOnPath(std::string_view name, const Distrust& distrusts);
+
+/// Throws, saying what to install, if there is none.
+std::filesystem::path findBwrap(const Distrust& distrusts = {});
+
+/// The command line for bwrap. A sandbox starts with new namespaces, no capabilities, and nothing
+/// to see but the system's libraries and its own /proc.
+class Bwrap {
+ public:
+  explicit Bwrap(const std::filesystem::path& program);
+
+  void add(std::initializer_list<std::string> options);
+
+  /// Ends the command line. The program must have been placed at programPath(name).
+  std::vector<std::string> running(const std::string& name,
+                                   const std::vector<std::string>& arguments) &&;
+
+  static std::string programPath(const std::string& name) { return "/bin/" + name; }
+
+ private:
+  std::vector<std::string> words_;
+};
+
+/// What to do about an error that bwrap printed.
+std::string adviceForBwrap(std::string_view complaint);
+
+/// For a status as a shell gives it, and as bwrap passes it on.
+std::string describeExit(int status);
+
+}  // namespace policy
