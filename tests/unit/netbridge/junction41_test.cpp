@@ -1,5 +1,6 @@
 #include <openssl/pem.h>
 
+#include "netbridge/json_text.h"
 #include "netbridge/junction41/payloads.h"
 #include "netbridge/junction41/tools.h"
 #include "netbridge/socketio/packet.h"
@@ -105,6 +106,30 @@ TEST(RelaySearch, IsARegexOnContents) {
   line.setNumber(4);
   line.setText(bytes("aa"));
   EXPECT_EQ(exchange.reply().text(), R"([{"file":"x.c","line":4,"content":"aa"}])");
+}
+
+TEST(RelayResult, SaysWhenItHasNoLogEntry) {
+  auto exchange = ask("read_file", R"({"path":"a"})");
+  const Reply reply = exchange.replyWithFile("");
+  EXPECT_FALSE(payloadOf(exchange, reply)["metadata"].contains("logged"));
+  exchange.answer().setLogged(false);
+  EXPECT_EQ(payloadOf(exchange, reply)["metadata"]["logged"], false);
+}
+
+TEST(RelayKey, IsExactly32BytesInBase64) {
+  const std::string key(32, '\xFE');
+  EXPECT_EQ(decodeKey(toBase64(key)), key);
+  EXPECT_EQ(decodeKey(toBase64(key + "x")), "");
+  EXPECT_EQ(decodeKey(toBase64(key.substr(1))), "");
+  EXPECT_EQ(decodeKey(std::string(44, '!')), "");
+}
+
+TEST(Attestation, KeepsItsBytes) {
+  const std::string payload = R"({"z":1.0, "a":{"b":"\u0041}"}})";
+  EXPECT_EQ(attestationIn(R"(["jailbox:attestation",)" + payload + "]"), payload);
+  for (const char* event : {R"(["a"])", R"(["a",{},{}])", "[\"a\",{\n}]", R"(["a","}{"])"}) {
+    EXPECT_EQ(attestationIn(event), "") << event;
+  }
 }
 
 TEST(Announcement, GivesAKeyThatOpenSslReads) {
