@@ -5,10 +5,10 @@ import { isDeepStrictEqual } from 'node:util';
 
 import { numbered, snapshot } from '../e2e/support/files.mjs';
 import { Proc } from '../e2e/support/proc.mjs';
-import { median, medians, timed } from './measure.mjs';
+import { BOOST, median, medians, sourceText, timed } from './measure.mjs';
+import { relay } from './relay.mjs';
 import { startServer } from './servers.mjs';
 
-const BOOST = '/usr/include/boost';
 const PEER = 'server-filesystem';
 const SERVERS = ['jailbox', 'peer'];
 
@@ -20,11 +20,6 @@ const SEARCHES = [
   { query: '(pthread_barrier|sem_timedwait|epoll_create)\\w*\\(' },
   { query: 'deprecated.*will be removed', ignore_case: true },
 ];
-
-/** Real source text, with the quotes and newlines that JSON must escape. */
-function sourceText(size) {
-  return ''.padEnd(size, fs.readFileSync(`${BOOST}/any.hpp`, 'ascii'));
-}
 
 /** Copies Boost's headers into the project, and returns the copy's path. */
 function boostCopy(box) {
@@ -235,4 +230,4 @@ async function undo(box) {
 }
 
 /** Each resolves to rows of `{job, ours, theirs, rival, unit?}`. */
-export const JOBS = { start, read, list, tree, write, search, scan, memory, undo };
+export const JOBS = { start, read, list, tree, write, search, scan, memory, undo, relay };

@@ -1,3 +1,12 @@
+import fs from 'node:fs';
+
+export const BOOST = '/usr/include/boost';
+
+/** Real source text, with the quotes and newlines that JSON must escape. */
+export function sourceText(size) {
+  return ''.padEnd(size, fs.readFileSync(`${BOOST}/any.hpp`, 'ascii'));
+}
+
 /** Resolves to how many milliseconds `action` took. Its result is checked off the clock. */
 export async function timed(action, check) {
   const start = performance.now();
