@@ -14,6 +14,7 @@ supervisor_sources += files(
   'second_opinion.cpp',
   'serve.cpp',
   'session.cpp',
+  'session_end.cpp',
   'signals.cpp',
   'time_limit.cpp',
   'witness.cpp',
