@@ -48,6 +48,8 @@ std::vector<fs::path> ownPlaces() {
   std::vector<fs::path> places = configFolders();
   places.push_back(places.front() / "config.toml");
   std::ranges::copy(ipc::sessionRoots(), std::back_inserter(places));
+  // The relays' keys lie beside the sessions.
+  std::ranges::copy(ipc::xdgFolders("XDG_STATE_HOME", ".local/state"), std::back_inserter(places));
   if (const fs::path runtime = variable("XDG_RUNTIME_DIR"); runtime.is_absolute()) {
     places.push_back(runtime / "jailbox");
   }

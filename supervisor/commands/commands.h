@@ -5,6 +5,7 @@
 namespace supervisor {
 
 Command connectCommand();
+Command shareCommand();
 Command mcpCommand();
 Command scanCommand();
 Command statusCommand();

@@ -8,6 +8,7 @@ supervisor_sources += files(
   'mcp.cpp',
   'prune.cpp',
   'scan.cpp',
+  'share.cpp',
   'status.cpp',
   'steer.cpp',
   'undo.cpp',

@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "policy/text.h"
 #include "supervisor/diagnostics.h"
 #include "supervisor/launch/programs.h"
@@ -32,13 +30,6 @@ Process start(Child::Launch& launch, const std::string& name, int channel, int e
   const auto words = std::move(launch.sandbox).running(name, launch.arguments);
   showDetail(fmt::to_string(fmt::join(words, " ")));
   return Process({words, descriptors, launch.runAs});
-}
-
-std::string describeExit(std::optional<int> status) {
-  if (!status) return "closed its channel";
-  if (*status == 128 + SIGSYS) return "was killed for making a forbidden system call";
-  if (*status > 128) return fmt::format("was killed by signal {}", *status - 128);
-  return fmt::format("exited with status {}", *status);
 }
 
 }  // namespace
@@ -70,7 +61,8 @@ std::string Child::complaint() {
 std::runtime_error Child::failure(std::string_view fault) {
   if (!fault.empty())
     return std::runtime_error(fmt::format("{} broke the protocol: {}", name_, fault));
-  const std::string how = describeExit(process_.awaitExit(std::chrono::milliseconds(500)));
+  const std::optional<int> status = process_.awaitExit(std::chrono::milliseconds(500));
+  const std::string how = status ? policy::describeExit(*status) : "closed its channel";
   const std::string said = complaint();
   return std::runtime_error(fmt::format("{} {}{}{}", name_, how, said.empty() ? "" : ": ", said));
 }
@@ -80,7 +72,7 @@ std::runtime_error Child::failureToStart() {
   const bool ours =
       cause.find(name_ + ": ") != std::string::npos && cause.find("bwrap") == cause.npos;
   return std::runtime_error(
-      fmt::format("cannot start: {}{}", cause, ours ? "" : "\n" + adviceForBwrap(cause)));
+      fmt::format("cannot start: {}{}", cause, ours ? "" : "\n" + policy::adviceForBwrap(cause)));
 }
 
 }  // namespace supervisor

@@ -27,7 +27,7 @@ std::string sessionBus() {
 }  // namespace
 
 void Notifier::start(const Project& project) {
-  const auto program = hostProgram("notify-send", project);
+  const auto program = policy::findOnPath("notify-send", insideOf(project));
   if (!program) return;
   auto [reading, writing] = ipc::makePipe();
   const ipc::Fd nowhere(ipc::check(open("/dev/null", O_WRONLY | O_CLOEXEC), "/dev/null"));

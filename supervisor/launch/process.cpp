@@ -21,6 +21,8 @@ namespace process = boost::process::v2;
 class Preparation {
  public:
   explicit Preparation(const Process::Launch& launch) : runAs_(launch.runAs) {
+    for (const std::string& variable : launch.environment) environment_.push_back(variable.c_str());
+    environment_.push_back(nullptr);
     // Copies above the targets, so that placing one cannot overwrite the source of the next.
     for (const int fd : launch.descriptors) {
       const int copy = fcntl(fd, F_DUPFD_CLOEXEC, static_cast<int>(launch.descriptors.size()));
@@ -30,8 +32,7 @@ class Preparation {
 
   process::error_code on_exec_setup(process::posix::default_launcher& launcher,
                                     const process::filesystem::path&, const char* const*&) {
-    static constexpr const char* kNoEnvironment[] = {nullptr};
-    launcher.env = kNoEnvironment;
+    launcher.env = environment_.data();
     for (int fd = STDERR_FILENO + 1; fd < count(); ++fd) launcher.fd_whitelist.push_back(fd);
     if (placeDescriptors() && detach() && becomeOwner()) return {};
     return {errno, boost::system::system_category()};
@@ -62,6 +63,7 @@ class Preparation {
   }
 
   std::vector<ipc::Fd> sources_;
+  std::vector<const char*> environment_;
   std::optional<Owner> runAs_;
 };
 

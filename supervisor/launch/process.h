@@ -10,7 +10,7 @@
 
 namespace supervisor {
 
-/// A program in a session of its own, with an empty environment. It is killed with this object.
+/// A program in a session of its own. It is killed with this object.
 class Process {
  public:
   struct Launch {
@@ -19,6 +19,8 @@ class Process {
     /// These become its descriptors 0, 1, 2 and so on. It inherits no others.
     std::vector<int> descriptors;
     std::optional<Owner> runAs;
+    /// As `NAME=VALUE`. It inherits none.
+    std::vector<std::string> environment;
   };
 
   explicit Process(const Launch& launch);

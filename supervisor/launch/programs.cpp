@@ -1,9 +1,6 @@
 #include "supervisor/launch/programs.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <sstream>
 
 namespace supervisor {
 
@@ -13,10 +10,11 @@ fs::path ownProgram() {
   return fs::read_symlink("/proc/self/exe");
 }
 
-fs::path helperProgram(std::string_view name) {
+fs::path helperProgram(std::string_view name, std::string_view builtIn) {
   const std::string file = fmt::format("jailbox-{}", name);
   const fs::path here = ownProgram().parent_path();
-  for (const fs::path& folder : {here, here / JAILBOX_HELPERS_FROM_BIN, here / ".." / name}) {
+  const fs::path built = here / ".." / (builtIn.empty() ? name : builtIn);
+  for (const fs::path& folder : {here, here / JAILBOX_HELPERS_FROM_BIN, built}) {
     std::error_code missing;
     if (fs::is_regular_file(folder / file, missing)) return (folder / file).lexically_normal();
   }
@@ -24,16 +22,8 @@ fs::path helperProgram(std::string_view name) {
       fmt::format("cannot find {} near {}; install jailbox again", file, here.native()));
 }
 
-std::optional<std::filesystem::path> hostProgram(std::string_view name, const Project& project) {
-  const char* variable = getenv("PATH");
-  std::istringstream path(variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable);
-  for (std::string folder; std::getline(path, folder, ':');) {
-    const std::filesystem::path program = std::filesystem::path(folder) / name;
-    if (program.is_absolute() && access(program.c_str(), X_OK) == 0 && !project.contains(program)) {
-      return program;
-    }
-  }
-  return std::nullopt;
+policy::Distrust insideOf(const Project& project) {
+  return [&project](const fs::path& program) { return project.contains(program); };
 }
 
 }  // namespace supervisor

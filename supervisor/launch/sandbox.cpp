@@ -1,10 +1,6 @@
 #include "supervisor/launch/sandbox.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <gnu/libc-version.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -20,20 +16,6 @@ namespace fs = std::filesystem;
 // bwrap's time for mounts grows with the square of their number: 1,000 take two seconds.
 constexpr size_t kMaxMasks = 200;
 
-fs::path findBwrap(const Project& project) {
-  if (const auto program = hostProgram("bwrap", project)) return *program;
-  throw std::runtime_error(
-      "bwrap is not on the PATH, and jailbox does not run without it; install bubblewrap "
-      "(on Debian and Ubuntu: sudo apt install bubblewrap)");
-}
-
-// The shared object, as the loader named it, that holds this address.
-fs::path loadedFrom(const void* address) {
-  Dl_info info{};
-  if (dladdr(address, &info) == 0) throw std::runtime_error("cannot locate the system's libraries");
-  return info.dli_fname;
-}
-
 struct Mask {
   std::string target;
   bool isFolder;
@@ -41,21 +23,7 @@ struct Mask {
 
 }  // namespace
 
-Sandbox::Sandbox(const Project& project) : words_{findBwrap(project)} {
-  // --unshare-all only tries for a user namespace, and bwrap run by root keeps capabilities.
-  add({"--unshare-all", "--unshare-user", "--cap-drop", "ALL"});
-  add({"--die-with-parent", "--new-session", "--clearenv", "--hostname", "jailbox"});
-  add({"--proc", "/proc", "--chdir", "/"});
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives this address as a number.
-  const fs::path loader = loadedFrom(reinterpret_cast<const void*>(getauxval(AT_BASE)));
-  const fs::path libraries = loadedFrom(gnu_get_libc_version()).parent_path();
-  add({"--ro-bind", libraries, libraries});
-  if (loader.parent_path() != libraries) add({"--ro-bind", loader, loader});
-}
-
-void Sandbox::add(std::initializer_list<std::string> options) {
-  words_.insert(words_.end(), options);
-}
+Sandbox::Sandbox(const Project& project) : Bwrap(policy::findBwrap(insideOf(project))) {}
 
 void Sandbox::shareNetwork() {
   add({"--share-net"});
@@ -102,27 +70,6 @@ void Sandbox::shareProject(const Project& project, const policy::Access& access,
       add({"--ro-bind", "/dev/null", mask.target});
     }
   }
-}
-
-std::vector<std::string> Sandbox::running(const std::string& name,
-                                          const std::vector<std::string>& arguments) && {
-  // Found through PATH, so that its argv[0] is its bare name.
-  add({"--remount-ro", "/", "--setenv", "PATH", "/bin", "--", name});
-  words_.insert(words_.end(), arguments.begin(), arguments.end());
-  return std::move(words_);
-}
-
-std::string adviceForBwrap(std::string_view complaint) {
-  const auto mentions = [&](std::string_view word) {
-    return complaint.find(word) != complaint.npos;
-  };
-  if (mentions("source path") || mentions("source /")) {
-    return "That path must exist, and the project's owner must be able to reach it.";
-  }
-  return "jailbox needs bubblewrap with user namespaces, and does not run without them. Check that "
-         "the sysctls user.max_user_namespaces and kernel.unprivileged_userns_clone are not 0. "
-         "Ubuntu 24.04 needs an AppArmor profile that grants bwrap `userns`; a container must "
-         "allow unshare and mount.";
 }
 
 }  // namespace supervisor

@@ -1,5 +1,7 @@
 #include "supervisor/session/serve.h"
 
+#include <unistd.h>
+
 #include <ctime>
 
 #include "policy/confine/profiles.h"
@@ -10,7 +12,7 @@
 
 namespace supervisor {
 
-ExitStatus serve(Settings settings, int screen) {
+ExitStatus serve(Settings settings, const OwnRelay& ownRelay) {
   const bool relay = settings.transport == Transport::Relay;
   const Project project = Project::open(settings.dir);
   settings.access = project.localise(std::move(settings.access));
@@ -19,7 +21,7 @@ ExitStatus serve(Settings settings, int screen) {
   const std::filesystem::path sessionRoot =
       resumption ? resumption->folder.path().parent_path() : prepareSessionRoot();
   // Before the crew starts: what the buyer allows here decides its mounts and rules.
-  if (relay && !preScan(project, settings, resumption.has_value(), screen)) return kAborted;
+  if (relay && !preScan(project, settings, resumption.has_value(), STDOUT_FILENO)) return kAborted;
   std::vector<policy::PathGrant> grants = {{sessionRoot, policy::Rights::Own}};
 
   ipc::Loop loop;
@@ -40,6 +42,8 @@ ExitStatus serve(Settings settings, int screen) {
   if (settings.access.writable && settings.supervised) notifier.start(project);
   ipc::Fd controlSocket = makeUnixSocket();
   ServiceManager manager = relay ? ServiceManager::fromEnvironment() : ServiceManager();
+  std::optional<ipc::Watch> relayWatch;
+  if (ownRelay.onGone) relayWatch.emplace(loop, ownRelay.lifeline).onceReadable(ownRelay.onGone);
 
   tzset();  // The feed shows local time, and the zone's file is about to be out of reach.
   const policy::Confined confined = policy::confine(policy::supervisorProfile(grants), [&] {
@@ -47,7 +51,7 @@ ExitStatus serve(Settings settings, int screen) {
   });
   return Session(confined, {settings, project, loop, signals, crew, notifier,
                             std::move(controlSocket), sessionRoot, notes ? &*notes : nullptr,
-                            std::move(manager), std::move(resumption)})
+                            std::move(manager), std::move(resumption), ownRelay.onActive})
       .run();
 }
 

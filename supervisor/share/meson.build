@@ -1,0 +1,4 @@
+supervisor_sources += files(
+  'invitation.cpp',
+  'private_relay.cpp',
+)
