@@ -47,7 +47,7 @@ void checkFormat(const Json& object) {
   if (!object.contains("relayKey") && !object.contains("sessionKeys")) {
     throw BadAttestation("is not one that jailbox-relay made: it has no relayKey");
   }
-  if (member(object, "format") != kFormat) {
+  if (required(object, "format", Json::value_t::number_unsigned) != kFormat) {
     throw BadAttestation(fmt::format("is not of format {}; a later jailbox may read it", kFormat));
   }
 }
