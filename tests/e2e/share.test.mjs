@@ -66,6 +66,16 @@ test('what it prints for the agent works as pasted', async (t) => {
   assert.equal(await (await new RelayClients(box, url).agent(job)).read('a.txt'), 'one');
 });
 
+test('at a terminal, the agent is invited only once the buyer has said yes', async (t) => {
+  const box = scratch(t, FILES);
+  const jailbox = box.startInTerminal(['share', '.']);
+  await jailbox.waitFor(/Start the session\?/);
+  assert.doesNotMatch(jailbox.stdout, /Bearer/);
+  jailbox.type('yes');
+  await jailbox.waitFor(/Bearer \w{64}/);
+  await accept(jailbox);
+});
+
 test('the job follows the flags, and no other relay is used', async (t) => {
   const box = scratch(t, FILES);
   box.configure('[defaults]\nrelay = "http://127.0.0.1:1"\n');
