@@ -42,9 +42,13 @@ std::optional<PacketHeader> decodeHeader(std::string_view message) {
 }
 
 std::string encodePacket(PacketType type, std::string_view space, std::string_view json) {
-  std::string packet(std::ranges::find(kCodes, type, &Code::type)->digits);
+  const std::string_view digits = std::ranges::find(kCodes, type, &Code::type)->digits;
+  std::string packet;
+  packet.reserve(digits.size() + space.size() + 1 + json.size());
+  packet += digits;
   if (!space.empty() && space != kMainSpace) packet.append(space).append(",");
-  return packet += json;
+  packet += json;
+  return packet;
 }
 
 std::string encodeEvent(std::string_view space, std::string_view name, std::string_view payload) {

@@ -4,12 +4,10 @@
 
 namespace netbridge::socketio {
 
-using Tcp = asio::ip::tcp;
-
 struct Stream::Tls {
-  Tls(Tcp::socket& socket, asio::ssl::context& context) : stream(socket, context) {}
+  Tls(Socket& socket, asio::ssl::context& context) : stream(socket, context) {}
 
-  asio::ssl::stream<Tcp::socket&> stream;
+  asio::ssl::stream<Socket&> stream;
 };
 
 Stream::Stream(ipc::Loop& loop, asio::ssl::context* tls)
@@ -32,16 +30,14 @@ void Stream::close() {
   socket_.close(ignored);
 }
 
-void Stream::read(const std::vector<asio::mutable_buffer>& buffers, Completion done) {
-  if (!tls_) return socket_.async_read_some(buffers, std::move(done));
+void Stream::readTls(const std::vector<asio::mutable_buffer>& buffers, Completion done) {
   // Many servers hang up without TLS's goodbye. WebSocket frames and JSON show a cut themselves.
   tls_->stream.async_read_some(buffers, [done = std::move(done)](ErrorCode error, size_t size) {
     done(error == asio::ssl::error::stream_truncated ? asio::error::eof : error, size);
   });
 }
 
-void Stream::write(const std::vector<asio::const_buffer>& buffers, Completion done) {
-  if (!tls_) return socket_.async_write_some(buffers, std::move(done));
+void Stream::writeTls(const std::vector<asio::const_buffer>& buffers, Completion done) {
   tls_->stream.async_write_some(buffers, std::move(done));
 }
 

@@ -2,6 +2,7 @@
 
 // Slow to compile: only the headers of the transport's own insides include it.
 
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/beast/core/role.hpp>
@@ -22,19 +23,20 @@ namespace netbridge::socketio {
 namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 
-/// A TCP stream with or without TLS. As one type that hides its handlers' types, it has Beast
-/// and TLS compiled once each, and not once for each combination. Every handler must keep the
-/// stream alive.
+/// A TCP stream with or without TLS. As one type that hides its handlers' types from TLS, it has
+/// Beast and TLS compiled once each, and not once for each combination. Every handler must keep
+/// the stream alive.
 class Stream {
  public:
-  using executor_type = asio::any_io_executor;
+  using executor_type = asio::io_context::executor_type;
+  using Socket = asio::basic_stream_socket<asio::ip::tcp, executor_type>;
 
   /// `tls` is null for a plain stream.
   Stream(ipc::Loop& loop, asio::ssl::context* tls);
   Stream(const Stream&) = delete;
   ~Stream();
 
-  asio::ip::tcp::socket& socket() { return socket_; }
+  Socket& socket() { return socket_; }
   /// Null for a plain stream.
   SSL* tls();
   void shakeHands(boost::beast::role_type role, std::function<void(ErrorCode)> done);
@@ -46,17 +48,20 @@ class Stream {
   executor_type get_executor() { return socket_.get_executor(); }
 
   void async_read_some(const auto& buffers, auto&& handler) {
+    if (!tls_) return socket_.async_read_some(buffers, std::forward<decltype(handler)>(handler));
     auto list = listOf<asio::mutable_buffer>(buffers);
-    read(list, erase(std::forward<decltype(handler)>(handler)));
+    readTls(list, erase(std::forward<decltype(handler)>(handler)));
   }
 
-  void async_write_some(const auto& buffers, auto&& handler) {
-    auto list = listOf<asio::const_buffer>(buffers);
-    write(list, erase([this, done = std::forward<decltype(handler)>(handler)](ErrorCode error,
-                                                                              size_t size) mutable {
-            bytesWritten_ += size;
-            done(error, size);
-          }));
+  // `buffers` may lie within `handler`, so they are copied before that is moved.
+  void async_write_some(auto buffers, auto&& handler) {
+    auto counting = [this, done = std::forward<decltype(handler)>(handler)](ErrorCode error,
+                                                                            size_t size) mutable {
+      bytesWritten_ += size;
+      done(error, size);
+    };
+    if (!tls_) return socket_.async_write_some(buffers, std::move(counting));
+    writeTls(listOf<asio::const_buffer>(buffers), erase(std::move(counting)));
   }
 
   /// Beast calls this after the closing handshake. Nothing is left to send by then.
@@ -71,8 +76,8 @@ class Stream {
   using Completion = std::function<void(ErrorCode, size_t)>;
   struct Tls;
 
-  void read(const std::vector<asio::mutable_buffer>& buffers, Completion done);
-  void write(const std::vector<asio::const_buffer>& buffers, Completion done);
+  void readTls(const std::vector<asio::mutable_buffer>& buffers, Completion done);
+  void writeTls(const std::vector<asio::const_buffer>& buffers, Completion done);
 
   template <typename Buffer>
   static std::vector<Buffer> listOf(const auto& buffers) {
@@ -88,7 +93,7 @@ class Stream {
     };
   }
 
-  asio::ip::tcp::socket socket_;
+  Socket socket_;
   std::unique_ptr<Tls> tls_;
   uint64_t bytesWritten_ = 0;
 };

@@ -18,7 +18,7 @@ using socketio::encodePacket;
 using socketio::PacketType;
 
 constexpr std::string_view kSpace = "/jailbox";
-constexpr size_t kRestingBuffer = 4 << 10;
+constexpr size_t kRestingBuffer = 8 << 10;
 constexpr size_t kLargestRead = 256 << 10;
 /// What a waiting packet costs beside its text.
 constexpr size_t kPacketOverhead = 96;
