@@ -7,6 +7,7 @@ jailbox - let an untrusted AI agent work in one folder
 # SYNOPSIS
 
 *jailbox* _DIR_ *--uid* _TOKEN_ [*--relay* _URL_] [_OPTIONS_]++
+*jailbox share* _DIR_ [*--listen* _HOST_:_PORT_] [*--json*] [_OPTIONS_]++
 *jailbox mcp* _DIR_ [_OPTIONS_]++
 *jailbox status* [*--json*]++
 *jailbox attach* | *pause* | *resume* | *accept* | *abort*++
@@ -17,7 +18,7 @@ jailbox - let an untrusted AI agent work in one folder
 *jailbox undo* [_PATH_...] [*--last* _N_] [*--dry-run*] [*--yes*] [*--json*]++
 *jailbox prune* [*--older-than* _TIME_] [*--dry-run*] [*--json*]++
 *jailbox log* [_LOG_] [*--session* _ID_] [*--json*]++
-*jailbox verify* [_LOG_] [*--key* _KEY_]... [*--session* _ID_] [*--json*]
+*jailbox verify* [_LOG_] [*--key* _KEY_]... [*--attestation* _FILE_] [*--json*]
 
 # DESCRIPTION
 
@@ -33,6 +34,17 @@ second name for the program.
 	It is also the session's console: it shows each call, asks about each
 	change, and takes the commands below on standard input. Ctrl-C aborts; the
 	end of input does not. A lost connection is retried for 5 minutes.
+
+*share* _DIR_
+	Like *connect*, with a private relay that ends with the session. Once the
+	session is active, it prints what to hand to the agent. With *--json*,
+	standard output gets only the line _{apiUrl, jobId, agentToken, mcpUrl}_, and
+	all else goes to standard error.
+
+	It listens on a free port of 127.0.0.1. *--listen*, *--cert*, *--key*,
+	*--allow-plain-http*, *--url*, *--proxy* and *--origin* are those of
+	*jailbox-relay*(1). It takes no *--uid*, *--relay* or *--resume*. If the relay
+	dies, the session is aborted and the status is 1.
 
 *mcp* _DIR_
 	Serve an MCP client on standard input and output. The banner and the calls
@@ -67,7 +79,8 @@ second name for the program.
 
 *accept*, *abort*
 	End a session, as completed or as aborted. Changes that have landed stay,
-	and those that wait are refused. It returns once the log is closed.
+	and those that wait are refused. It returns once the log is closed, and any
+	attestation is stored.
 
 *scan* [_DIR_]
 	Show what would be kept from an agent, and why: files that are withheld for a
@@ -112,6 +125,13 @@ second name for the program.
 	Check a log's chain and signatures. A key is trusted only if this machine's
 	record of the session pins it, or *--key* gives it: in base64, as PEM, or as
 	a file that holds either. This is *jailbox-auditor verify*.
+
+	With *--attestation*, the log is also held against what *jailbox-relay*(1)
+	signed when the buyer accepted: its keys, last checkpoint, mode, permissions
+	and counts. The relay's key is the one pinned during the session, or one
+	given with *--key*; it is never taken from _FILE_. So anybody who has the
+	log, the attestation and the relay's public key can check a session. Without
+	_LOG_ or *--session*, the log beside _FILE_ is checked.
 
 Without _LOG_ or *--session* _ID_, a command means the session of the project around
 the current folder (a live one, else the newest), else the only live one. If
@@ -284,7 +304,8 @@ a change that the relay delivers again is not applied twice.
 
 Access comes from the flags and the configuration, as always. It may be narrower
 than at the start, which the log records, but never wider: jailbox then names the
-flags to change, and exits 2.
+flags to change, and exits 2. A session that started with SovGuard or *--strict*
+does not resume without them.
 
 Once a session that runs with *--resume* has been active, a failure (a helper
 dies, or the relay cannot be joined again) exits 1 and leaves it open for the
@@ -359,13 +380,21 @@ _$XDG_STATE_HOME/jailbox/sessions/ID/_
 _.j41/audit.log_
 	In the project: a copy of the last relay session's log.
 
+_$XDG_STATE_HOME/jailbox/sessions/ID/attestation.json_, _.j41/attestation.json_
+	What the relay signed on accept; see *jailbox-audit-log*(5). The copy in
+	_.j41_ is removed when a later session's log replaces the one beside it.
+
+_$XDG_STATE_HOME/jailbox/share/relay.key_
+	The key that signs the attestations of *share*.
+
 # EXIT STATUS
 
 *0*
 	Success. For *verify*: the log is intact and ended, and every key is pinned.
 
 *1*
-	Failure. For *verify*: the log is altered, or shorter than its checkpoint.
+	Failure. For *verify*: the log is altered, shorter than its checkpoint, or
+	at odds with the attestation. For *scan*: a file holds a secret.
 
 *2*
 	Wrong usage.
@@ -379,4 +408,4 @@ _.j41/audit.log_
 
 # SEE ALSO
 
-*jailbox-audit-log*(5), *bwrap*(1)
+*jailbox-relay*(1), *jailbox-audit-log*(5), *bwrap*(1)

@@ -7,6 +7,7 @@
 
 #include "ipc/fd.h"
 #include "ipc/session_record.h"
+#include "supervisor/prescan/allowance.h"
 #include "supervisor/settings/config.h"
 
 namespace supervisor {
@@ -78,12 +79,7 @@ void excludeWhatWasMeant(const Project& project, const std::string& glob,
     const fs::path real = fs::canonical(candidate, missing);
     if (missing || real == project.root || !holds(project.root, real) || real / "" == asGiven)
       continue;
-    std::string escaped = "./";
-    const std::string below = real.lexically_relative(project.root);
-    for (const char c : below) {
-      if (std::string_view("*?[{}\\").find(c) != std::string_view::npos) escaped += '\\';
-      escaped += c;
-    }
+    const std::string escaped = "." + allowanceFor(real.lexically_relative(project.root).native());
     if (std::ranges::count(rules.exclude, escaped) == 0) rules.exclude.push_back(escaped);
   }
 }
