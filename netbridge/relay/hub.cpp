@@ -23,7 +23,7 @@ Claim claimOf(const json::value& auth) {
 
 Hub::Hub(ipc::Loop& loop, Store& store, const RelayKey& key, Timing timing)
     : commons_{loop, store, key, std::move(timing)}, lockouts_(store.database()) {
-  for (const int64_t number : store.liveSessions()) session(number);
+  for (const int64_t number : store.takeUpLiveSessions()) session(number);
 }
 
 std::shared_ptr<Session> Hub::session(int64_t number) {

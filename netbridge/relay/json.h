@@ -31,6 +31,9 @@ class Parsed {
   json::value value_;
 };
 
+/// With each string of over 2 KiB left empty, which is far quicker than unescaping it.
+std::string withoutLongStrings(std::string_view text);
+
 /// These give null, "", 0 or false for a member that is absent or of another type.
 const json::value& field(const json::value& object, std::string_view name);
 std::string_view textField(const json::value& object, std::string_view name);

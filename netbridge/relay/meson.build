@@ -11,6 +11,7 @@ relay_sources = files(
   'permissions.cpp',
   'relay_key.cpp',
   'reports.cpp',
+  'result_gate.cpp',
   'routes.cpp',
   'schema.cpp',
   'session.cpp',

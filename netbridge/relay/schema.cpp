@@ -24,6 +24,8 @@ constexpr const char* kTables = R"(
     updated INTEGER NOT NULL,
     activated INTEGER NOT NULL DEFAULT 0,
     refused INTEGER NOT NULL DEFAULT 0,       -- calls that the relay refused by itself
+    calls_after INTEGER NOT NULL,             -- its calls lie between these numbers
+    calls_up_to INTEGER NOT NULL DEFAULT 9223372036854775807,
     attestation TEXT NOT NULL DEFAULT ''
   );
   CREATE INDEX sessions_by_job ON sessions (job);
@@ -38,18 +40,19 @@ constexpr const char* kTables = R"(
   );
   CREATE INDEX credentials_by_session ON credentials (session);
 
+  -- Only appended to, and not indexed by session, so that many calls share one page's write.
   CREATE TABLE calls (
+    number INTEGER PRIMARY KEY,
     session INTEGER NOT NULL,
-    number INTEGER NOT NULL,
     time INTEGER NOT NULL,
     operation TEXT NOT NULL,
     path TEXT NOT NULL,
     hash TEXT NOT NULL,
     size INTEGER NOT NULL,
     score REAL NOT NULL,
-    block_reason TEXT NOT NULL,               -- empty if it was served
-    PRIMARY KEY (session, number)
-  ) WITHOUT ROWID;
+    block_reason TEXT NOT NULL                -- empty if it was served
+  );
+  CREATE INDEX blocked_calls ON calls (session) WHERE block_reason != '';
 
   CREATE TABLE session_keys (
     session INTEGER NOT NULL,

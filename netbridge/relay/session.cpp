@@ -87,7 +87,9 @@ void Session::tellAgents(std::string_view packet) {
 }
 
 void Session::hearBuyer(std::string_view packet) {
-  const Parsed parsed(packet);
+  // A result is passed on as it came, and only its id and metadata are of interest here.
+  const bool isResult = packet.starts_with(R"(["mcp:result",)");
+  const Parsed parsed = isResult ? Parsed(withoutLongStrings(packet)) : Parsed(packet);
   const auto [event, payload] = Event::in(parsed);
   if (event == "mcp:result") return takeResult(payload, packet);
   if (event == "jailbox:pre_scan_done") return activate(payload);
@@ -163,12 +165,15 @@ void Session::cancel(std::string_view id) {
 }
 
 void Session::takeResult(const json::value& result, std::string_view packet) {
-  const auto call = open_.take(idOf(result));
+  auto call = open_.take(idOf(result));
   if (!call) return;
-  if (const auto record = recordOf(result, commons_.timing.nowMs())) {
-    commons_.store.addCall(row_.number, *record);
+  auto record = recordOf(result, commons_.timing.nowMs());
+  if (!record) {
+    commons_.results.flush();
+    return call->answer(packet);
   }
-  call->answer(packet);
+  record->session = row_.number;
+  commons_.results.pass(std::move(*record), std::move(call->answer), packet);
 }
 
 void Session::activate(const json::value& preScan) {
@@ -206,6 +211,7 @@ void Session::accept() {
   if (row_.state != Active && row_.state != Paused) {
     return buyer_->send(errorPacket("INVALID_STATE", "Only an active session can be accepted"));
   }
+  commons_.results.flush();
   row_.attestation = attest(row_, commons_.store, commons_.key, commons_.timing.nowMs());
   moveTo(Completed, "accepted by the buyer");
 }
@@ -214,6 +220,7 @@ void Session::accept() {
 // pause, serve nothing on the way.
 void Session::moveTo(policy::State target, std::string_view reason) {
   if (row_.state == target || isFinal(row_.state)) return;
+  commons_.results.flush();
   const policy::State shown = asAgentsSeeIt(row_);
   row_.state = target;
   row_.updatedMs = commons_.timing.nowMs();

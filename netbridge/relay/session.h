@@ -10,6 +10,7 @@
 #include "netbridge/relay/open_calls.h"
 #include "netbridge/relay/rate_limit.h"
 #include "netbridge/relay/relay_key.h"
+#include "netbridge/relay/result_gate.h"
 #include "netbridge/relay/store.h"
 #include "policy/units.h"
 
@@ -28,6 +29,7 @@ struct Commons {
   const RelayKey& key;
   Timing timing;
   size_t openBytes = 0;
+  ResultGate results{loop, store};
 };
 
 struct AgentCall {

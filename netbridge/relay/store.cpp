@@ -23,6 +23,14 @@ State stateNamed(std::string_view text) {
   throw std::runtime_error("the relay's database names an unknown state");
 }
 
+void add(Counts& counts, std::string_view operation, bool blocked, int64_t calls) {
+  (blocked ? counts.blocked : counts.served) += calls;
+  if (blocked) return;
+  if (operation == "read") counts.reads += calls;
+  if (operation == "write") counts.writes += calls;
+  if (operation == "list_dir") counts.listings += calls;
+}
+
 }  // namespace
 
 std::string NewSession::command(std::string_view url) const {
@@ -47,8 +55,9 @@ std::optional<NewSession> Store::createSession(std::string_view job, const Terms
   database_.transaction([&] {
     if (const auto latest = latestSession(job); latest && !isFinal(latest->state)) return;
     database_.run(
-        "INSERT INTO sessions (id, job, state, supervised, may_read, may_write, created, updated) "
-        "VALUES (?1, ?2, 'pending', ?3, ?4, ?5, ?6, ?6)",
+        "INSERT INTO sessions (id, job, state, supervised, may_read, may_write, created, updated, "
+        "calls_after) VALUES (?1, ?2, 'pending', ?3, ?4, ?5, ?6, ?6, "
+        "(SELECT coalesce(max(number), 0) FROM calls))",
         randomToken(), job, terms.supervised, terms.read, terms.write, nowMs);
     const SessionRow row = latestSession(job).value();
     made = {row, credentials_.issue(Role::Uid, row.number, nowMs),
@@ -87,11 +96,21 @@ std::optional<SessionRow> Store::latestSession(std::string_view job) {
   return rows.next() ? std::optional(session(rows.integer(0))) : std::nullopt;
 }
 
-std::vector<int64_t> Store::liveSessions() {
+std::vector<int64_t> Store::takeUpLiveSessions() {
   std::vector<int64_t> numbers;
-  Rows rows =
-      database_.query("SELECT number FROM sessions WHERE state NOT IN ('completed', 'aborted')");
-  while (rows.next()) numbers.push_back(rows.integer(0));
+  int64_t after = INT64_MAX;
+  Rows live = database_.query(
+      "SELECT number, calls_after FROM sessions WHERE state NOT IN ('completed', 'aborted')");
+  while (live.next()) {
+    counts_[numbers.emplace_back(live.integer(0))] = {};
+    after = std::min(after, live.integer(1));
+  }
+  Rows calls = database_.query(
+      "SELECT session, operation, block_reason != '' FROM calls WHERE number > ?", after);
+  while (calls.next()) {
+    const auto counts = counts_.find(calls.integer(0));
+    if (counts != counts_.end()) add(counts->second, calls.text(1), calls.integer(2) != 0, 1);
+  }
   return numbers;
 }
 
@@ -105,31 +124,39 @@ void Store::save(const SessionRow& row) {
         "updated = ?, activated = ?, refused = ?, attestation = ? WHERE number = ?",
         name(row.state), row.paused, stated(&Terms::supervised), stated(&Terms::write),
         row.updatedMs, row.activatedMs, row.refused, row.attestation, row.number);
-    if (isFinal(row.state)) credentials_.revokeAll(row.number);
+    if (!isFinal(row.state)) return;
+    credentials_.revokeAll(row.number);
+    database_.run(
+        "UPDATE sessions SET calls_up_to = (SELECT coalesce(max(number), 0) FROM calls) "
+        "WHERE number = ?",
+        row.number);
+    counts_.erase(row.number);
   });
 }
 
-void Store::addCall(int64_t session, const CallRecord& call) {
-  database_.run(
-      "INSERT INTO calls VALUES (?1, (SELECT coalesce(max(number), 0) + 1 FROM calls "
-      "WHERE session = ?1), ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-      session, call.timeMs, call.operation, call.path, call.hash, call.size, call.score,
-      call.blockReason);
+void Store::addCalls(const std::vector<CallRecord>& calls) {
+  database_.transaction([&] {
+    for (const CallRecord& call : calls) {
+      database_.run("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", call.session,
+                    call.timeMs, call.operation, call.path, call.hash, call.size, call.score,
+                    call.blockReason);
+    }
+  });
+  for (const CallRecord& call : calls) {
+    add(counts_[call.session], call.operation, !call.blockReason.empty(), 1);
+  }
 }
 
-Counts Store::counts(int64_t session) {
+Counts Store::counts(int64_t number) {
+  if (const auto live = counts_.find(number); live != counts_.end()) return live->second;
   Counts counts;
+  // A live session that is not in the map has had no call yet.
   Rows rows = database_.query(
-      "SELECT iif(block_reason = '', operation, ''), count(*) FROM calls WHERE session = ? "
-      "GROUP BY 1",
-      session);
-  while (rows.next()) {
-    const std::string operation = rows.text(0);
-    (operation.empty() ? counts.blocked : counts.served) += rows.integer(1);
-    if (operation == "read") counts.reads = rows.integer(1);
-    if (operation == "write") counts.writes = rows.integer(1);
-    if (operation == "list_dir") counts.listings = rows.integer(1);
-  }
+      "SELECT operation, block_reason != '', count(*) FROM sessions CROSS JOIN calls "
+      "WHERE sessions.number = ?1 AND state IN ('completed', 'aborted') AND session = ?1 "
+      "AND calls.number > calls_after AND calls.number <= calls_up_to GROUP BY 1, 2",
+      number);
+  while (rows.next()) add(counts, rows.text(0), rows.integer(1) != 0, rows.integer(2));
   return counts;
 }
 
@@ -140,8 +167,8 @@ std::vector<CallRecord> Store::recentBlocked(int64_t session) {
       "WHERE session = ? AND block_reason != '' ORDER BY number DESC LIMIT 10",
       session);
   while (rows.next()) {
-    calls.push_back({rows.integer(0), rows.text(1), rows.text(2), rows.text(3), rows.integer(4),
-                     rows.real(5), rows.text(6)});
+    calls.push_back({session, rows.integer(0), rows.text(1), rows.text(2), rows.text(3),
+                     rows.integer(4), rows.real(5), rows.text(6)});
   }
   return calls;
 }

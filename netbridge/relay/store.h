@@ -44,6 +44,7 @@ struct NewSession {
 };
 
 struct CallRecord {
+  int64_t session = 0;
   int64_t timeMs = 0;
   std::string operation;
   std::string path;
@@ -83,13 +84,15 @@ class Store {
 
   SessionRow session(int64_t number);
   std::optional<SessionRow> latestSession(std::string_view job);
-  std::vector<int64_t> liveSessions();
+
+  /// Also counts their calls, in one pass.
+  std::vector<int64_t> takeUpLiveSessions();
 
   /// In a final state, its credentials die with it.
   void save(const SessionRow& row);
 
-  void addCall(int64_t session, const CallRecord& call);
-  Counts counts(int64_t session);
+  void addCalls(const std::vector<CallRecord>& calls);
+  Counts counts(int64_t number);
   std::vector<CallRecord> recentBlocked(int64_t session);
 
   void addKey(int64_t session, std::string_view key);
@@ -101,6 +104,8 @@ class Store {
  private:
   Database database_;
   Credentials credentials_{database_};
+  /// Of live sessions.
+  std::map<int64_t, Counts> counts_;
 };
 
 }  // namespace netbridge::relay

@@ -139,6 +139,33 @@ TEST_F(RelayTest, MalformedMessagesGetAnErrorAndEndNothing) {
   EXPECT_EQ(state(), Active);
 }
 
+TEST_F(RelayTest, AResultLeavesOnlyOnceItIsStored) {
+  const Client buyer = activeBuyer();
+  const Client agent = joinAsAgent();
+  for (const char* id : {"1", "2", "3"}) agent->say("mcp:call", callOf(id));
+  agent->take();
+  for (const char* id : {"1", "2", "3"}) buyer->say("mcp:result", resultOf(id));
+  const auto stored = [&] {
+    Store other(scratch.path() / "relay.db");
+    other.takeUpLiveSessions();
+    return other.counts(job.row.number).reads;
+  };
+  EXPECT_EQ(stored(), agent->heard.size());
+  loop.run();
+  EXPECT_EQ(agent->heard.size(), 3);
+  EXPECT_EQ(stored(), 3);
+  buyer->say("jailbox:abort");
+  EXPECT_EQ(stored(), 3);
+}
+
+TEST(WithoutLongStrings, MindsEscapedQuotesAndBackslashes) {
+  for (const char* end : {"", "\"", "\\", "\\\"", "\",\"id\":\"x\\"}) {
+    const json::array texts = {end, std::string(3000, 'x') + end, end};
+    EXPECT_EQ(withoutLongStrings(json::serialize(texts)),
+              json::serialize(json::array{end, "", end}));
+  }
+}
+
 TEST(Parsed, HasRoomForTextOfAnySizeAndEscaping) {
   for (size_t size = 1; size < 12 << 20; size = size * 3 / 2 + 1) {
     const std::string text = "\n" + std::string(size, 'x') + "\n";
