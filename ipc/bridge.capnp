@@ -29,6 +29,7 @@ struct ToBridge {
     finish @5 :Finish;    # Last. The bridge sends what it still holds, and exits.
     consult @6 :Question;  # Only if SovGuard is set up. -> opinion
     checkpoint @7 :Checkpoint;  # Relay only, also while it is away. The last comes before finish.
+    outcome @8 :Answer;   # Of a change that no call waits for any more, for the relay's records.
   }
 
   struct Setup {
@@ -87,6 +88,7 @@ struct ToBridge {
     allowed @3 :List(Data);
     mode @4 :Data;        # These two as in the log's first entry, also after a resume.
     writable @5 :Bool;
+    session @6 :Data;
   }
 
   struct Finish {

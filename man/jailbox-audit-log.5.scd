@@ -183,6 +183,9 @@ under 1 MiB, signed as a log entry is:
 *mode*, *permissions*
 	As the buyer stated them on joining, which is as in *session_start*.
 
+*jobPermissions*
+	What the relay let through, whatever the buyer's own *permissions* were.
+
 *relayKey*, *sessionKeys*
 	The key that signs this, and a list of each key that the buyer announced.
 	Each is 32 bytes in base64.

@@ -66,6 +66,8 @@ class Buyer {
     } else if (order.isCheckpoint()) {
       checkpoint_ = checkpointPayload(order.getCheckpoint());
       sendCheckpoint();
+    } else if (order.isOutcome()) {
+      client_.emit("jailbox:outcome", outcomePayload(order.getOutcome()), Delivery::AnyConnection);
     } else if (order.isFinish()) {
       finish(order.getFinish());
     } else {
@@ -97,6 +99,8 @@ class Buyer {
   }
 
   void announce() {
+    // First, so that our relay can turn away a second log before the session is active.
+    client_.emit("jailbox:session_key", sessionKeyPayload(announcement_), Delivery::ThisConnection);
     const size_t all = std::max(announcement_.hidden.size(), announcement_.allowed.size());
     size_t names = all;
     while (!client_.emit("jailbox:pre_scan_done", preScanPayload(announcement_, names),
@@ -107,7 +111,6 @@ class Buyer {
     if (names < all) {
       notice(fmt::format("The relay takes only {} of the hidden names; all stay hidden.", names));
     }
-    client_.emit("jailbox:session_key", sessionKeyPayload(announcement_), Delivery::ThisConnection);
   }
 
   // It passes all that waits, so the last one is ahead of `accept`.

@@ -49,12 +49,13 @@ std::string_view operationOf(const ToolCall& call) {
   }
 }
 
-Json metadataOf(const ToolCall& call, ipc::ToBridge::Answer::Reader answer) {
+Json metadataOf(std::string_view operation, std::string asked,
+                ipc::ToBridge::Answer::Reader answer) {
   const auto result = answer.getResult();
   // Where a refused path really leads is not the agent's business.
   const bool resolved = !result.isRefusal() && result.getPath().size() > 0;
-  Json metadata = {{"operation", operationOf(call)},
-                   {"path", resolved ? text(result.getPath()) : std::string(call.path())},
+  Json metadata = {{"operation", operation},
+                   {"path", resolved ? text(result.getPath()) : std::move(asked)},
                    {"sovguardScore", answer.getScore()}};
   if (answer.getApproved()) metadata["approved"] = true;
   if (!answer.getLogged()) metadata["logged"] = false;
@@ -81,7 +82,8 @@ Announcement Announcement::from(ipc::ToBridge::Announcement::Reader given) {
           ipc::copy(given.getHidden()),
           ipc::copy(given.getAllowed()),
           text(given.getMode()),
-          given.getWritable()};
+          given.getWritable(),
+          text(given.getSession())};
 }
 
 std::string authPayload(const Credential& credential) {
@@ -100,8 +102,14 @@ std::string preScanPayload(const Announcement& announcement, size_t maxNames) {
 
 std::string sessionKeyPayload(const Announcement& announcement) {
   return Json{{"publicKey", announcement.publicKey},
+              {"logId", announcement.session},
               {"mode", announcement.mode},
               {"permissions", {{"read", true}, {"write", announcement.writable}}}}
+      .dump();
+}
+
+std::string outcomePayload(ipc::ToBridge::Answer::Reader outcome) {
+  return Json{{"metadata", metadataOf("write", text(outcome.getResult().getPath()), outcome)}}
       .dump();
 }
 
@@ -125,8 +133,9 @@ std::string auditLogPayload(const Announcement& announcement, std::string_view l
 
 std::string resultPayload(std::string_view id, const ToolCall& call, const Reply& reply,
                           ipc::ToBridge::Answer::Reader answer, Dialect dialect) {
-  std::string json = fmt::format(R"({{"id":{},"success":{},"metadata":{},)", id, !reply.isError,
-                                 metadataOf(call, answer).dump());
+  std::string json =
+      fmt::format(R"({{"id":{},"success":{},"metadata":{},)", id, !reply.isError,
+                  metadataOf(operationOf(call), std::string(call.path()), answer).dump());
   if (dialect == Dialect::Mcp) {
     mcp::appendBlocks(json += R"("result":{"content":)", reply);
     json += "}}";

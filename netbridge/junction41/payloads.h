@@ -20,6 +20,7 @@ struct Announcement {
   std::vector<std::string> allowed;
   std::string mode;
   bool writable = false;
+  std::string session;
 
   static Announcement from(ipc::ToBridge::Announcement::Reader given);
 };
@@ -33,6 +34,8 @@ std::string sessionKeyPayload(const Announcement& announcement);
 
 /// The log's lines go in unchanged, because their very bytes are signed.
 std::string auditLogPayload(const Announcement& announcement, std::string_view log);
+
+std::string outcomePayload(ipc::ToBridge::Answer::Reader outcome);
 
 std::string checkpointPayload(ipc::ToBridge::Checkpoint::Reader checkpoint);
 

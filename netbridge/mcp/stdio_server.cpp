@@ -52,6 +52,7 @@ class StdioServer {
 
  private:
   void obey(ipc::ToBridge::Reader order) {
+    if (order.isOutcome()) return;
     if (!order.isFinish()) throw ipc::ProtocolError("a message does not apply to stdio");
     advance();
   }

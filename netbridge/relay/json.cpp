@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace netbridge::relay {
 namespace {
@@ -51,6 +52,12 @@ Parsed::Parsed(std::string_view text)
   } catch (const std::bad_alloc&) {
     value_.emplace_null();
   }
+}
+
+bool isFinite(const json::value& value) {
+  if (value.is_array()) return std::ranges::all_of(value.get_array(), isFinite);
+  if (!value.is_object()) return !value.is_double() || std::isfinite(value.get_double());
+  return std::ranges::all_of(value.get_object(), [](auto& it) { return isFinite(it.value()); });
 }
 
 const json::value& field(const json::value& object, std::string_view name) {

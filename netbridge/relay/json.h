@@ -34,6 +34,9 @@ class Parsed {
 /// With each string of over 2 KiB left empty, which is far quicker than unescaping it.
 std::string withoutLongStrings(std::string_view text);
 
+/// Whether it holds no number that overflowed, which could not be written as JSON again.
+bool isFinite(const json::value& value);
+
 /// These give null, "", 0 or false for a member that is absent or of another type.
 const json::value& field(const json::value& object, std::string_view name);
 std::string_view textField(const json::value& object, std::string_view name);

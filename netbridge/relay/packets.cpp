@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "netbridge/json_outline.h"
+
 namespace netbridge::relay {
 namespace {
 
@@ -38,6 +40,16 @@ std::string refusalPacket(std::string_view id, std::string_view message) {
       R"(["mcp:result",{{"id":{},"success":false,"error":{},"metadata":)"
       R"({{"sovguardScore":0,"blocked":true,"blockReason":"refused by the relay"}}}}])",
       id, json::serialize(json::string_view(message)));
+}
+
+std::string complaintAbout(std::string_view packet) {
+  constexpr std::string_view kRule =
+      "A call is JSON of modest depth, with a short string as id, numbers that are finite, and no "
+      "half of a surrogate pair";
+  JsonOutline outline;
+  outline.feed(packet);
+  const std::string id = idOf(Event::in(Parsed(outline.text())).payload);
+  return id.empty() ? errorPacket("BAD_MESSAGE", kRule) : refusalPacket(id, kRule);
 }
 
 std::string statusPacket(policy::State state, std::string_view reason) {

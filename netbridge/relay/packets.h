@@ -27,6 +27,9 @@ std::string callPacket(std::string_view id, std::string_view tool, std::string_v
 std::string cancelPacket(std::string_view id);
 std::string refusalPacket(std::string_view id, std::string_view message);
 
+/// For a message that is no valid call: an error result if its id can be found, else `ws:error`.
+std::string complaintAbout(std::string_view packet);
+
 std::string statusPacket(policy::State state, std::string_view reason);
 std::string errorPacket(std::string_view code, std::string_view message);
 

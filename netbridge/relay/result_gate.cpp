@@ -5,7 +5,7 @@
 namespace netbridge::relay {
 namespace {
 
-constexpr std::chrono::milliseconds kWindow{3};
+constexpr std::chrono::milliseconds kWindow{5};
 constexpr size_t kMaxHeld = 256;
 constexpr size_t kMaxHeldSize = 64 << 10;
 

@@ -20,6 +20,7 @@ constexpr const char* kTables = R"(
     may_write INTEGER NOT NULL,
     stated_supervised INTEGER NOT NULL DEFAULT -1,  -- the buyer's own terms; -1 until it says
     stated_write INTEGER NOT NULL DEFAULT -1,
+    log_id TEXT NOT NULL DEFAULT '',          -- the buyer's own name for the session
     created INTEGER NOT NULL,
     updated INTEGER NOT NULL,
     activated INTEGER NOT NULL DEFAULT 0,

@@ -8,13 +8,13 @@
 #include "netbridge/relay/packets.h"
 #include "netbridge/relay/permissions.h"
 #include "netbridge/relay/reports.h"
+#include "policy/text.h"
 
 namespace netbridge::relay {
 namespace {
 
 using enum policy::State;
 
-constexpr std::chrono::milliseconds kUnusedLifetime = std::chrono::hours(24);
 constexpr size_t kMaxAgents = 8;
 constexpr size_t kMaxExclusions = 1 << 20;
 
@@ -91,17 +91,20 @@ void Session::hearBuyer(std::string_view packet) {
   const bool isResult = packet.starts_with(R"(["mcp:result",)");
   const Parsed parsed = isResult ? Parsed(withoutLongStrings(packet)) : Parsed(packet);
   const auto [event, payload] = Event::in(parsed);
-  if (event == "mcp:result") return takeResult(payload, packet);
+  if (event == "mcp:result" || event == "jailbox:outcome") return takeResult(payload, packet);
   if (event == "jailbox:pre_scan_done") return activate(payload);
   if (event == "jailbox:session_key") return takeKey(payload);
   if (event == "jailbox:pause") return setPaused(true);
   if (event == "jailbox:resume") return setPaused(false);
   if (event == "jailbox:accept") return accept();
   if (event == "jailbox:abort") return abort("aborted by the buyer");
-  if (event == "jailbox:checkpoint") {
-    if (const auto checkpoint = checkpointOf(payload)) {
-      commons_.store.addCheckpoint(row_.number, *checkpoint);
-    }
+  if (event == "jailbox:checkpoint") return takeCheckpoint(payload);
+}
+
+void Session::takeCheckpoint(const json::value& payload) {
+  checkpoint_ = checkpointOf(payload);
+  if (checkpoint_ && !checkpointRate_.take(std::chrono::steady_clock::now())) {
+    commons_.store.addCheckpoint(row_.number, *checkpoint_);
   }
 }
 
@@ -115,7 +118,7 @@ void Session::hearAgent(const std::weak_ptr<Socket>& sender, std::string_view pa
     if (!agents_.empty()) agents_.back()->send(result);
   };
   const std::string id = idOf(payload);
-  if (event == "mcp:call" && !id.empty()) {
+  if (event == "mcp:call" && !id.empty() && isFinite(payload)) {
     // Rebuilt, so that the buyer cannot read another tool into it than the relay did.
     call({id, textField(payload, "tool"), json::serialize(field(payload, "params"))}, answer);
   } else if (event == "mcp:cancel") {
@@ -123,7 +126,7 @@ void Session::hearAgent(const std::weak_ptr<Socket>& sender, std::string_view pa
   } else if (event == "jailbox:agent_done") {
     if (buyer_) buyer_->send(packetOf(event, "{}"));
   } else if (event == "mcp:call" || event.empty()) {
-    answer(errorPacket("BAD_MESSAGE", "A call is JSON of modest depth, with a short string as id"));
+    answer(complaintAbout(packet));
   } else if (event == "jailbox:pause" || event == "jailbox:resume" || event == "jailbox:accept" ||
              event == "jailbox:abort") {
     answer(errorPacket("FORBIDDEN", "Only the buyer may do that"));
@@ -166,14 +169,16 @@ void Session::cancel(std::string_view id) {
 
 void Session::takeResult(const json::value& result, std::string_view packet) {
   auto call = open_.take(idOf(result));
-  if (!call) return;
+  // A change may land after its call was answered, or forgotten in a restart. It is stored too.
+  if (!call && outcomeRate_.take(std::chrono::steady_clock::now())) return;
+  Answer answer = call ? std::move(call->answer) : [](std::string_view) {};
   auto record = recordOf(result, commons_.timing.nowMs());
   if (!record) {
     commons_.results.flush();
-    return call->answer(packet);
+    return answer(packet);
   }
   record->session = row_.number;
-  commons_.results.pass(std::move(*record), std::move(call->answer), packet);
+  commons_.results.pass(std::move(*record), std::move(answer), packet);
 }
 
 void Session::activate(const json::value& preScan) {
@@ -193,9 +198,17 @@ void Session::activate(const json::value& preScan) {
 void Session::takeKey(const json::value& payload) {
   const std::string key = publicKeyIn(textField(payload, "publicKey"));
   if (key.empty()) return buyer_->send(errorPacket("BAD_MESSAGE", "That is no Ed25519 key"));
+  const std::string_view logId = policy::clipUtf8(textField(payload, "logId"), 64);
+  if (row_.activatedMs != 0 && !row_.logId.empty() && logId != row_.logId) {
+    // One attestation could not cover two logs.
+    buyer_->send(packetOf("jailbox:session_ended",
+                          R"({"reason":"it has a log already: run jailbox with --resume"})"));
+    buyer_->dismiss();
+    return loseBuyer();
+  }
   commons_.store.addKey(row_.number, key);
-  if (row_.stated || field(payload, "mode").is_null()) return;
-  row_.stated = termsOf(payload, {});
+  row_.logId = logId;
+  if (!row_.stated && !field(payload, "mode").is_null()) row_.stated = termsOf(payload, {});
   commons_.store.save(row_);
 }
 
@@ -212,6 +225,7 @@ void Session::accept() {
     return buyer_->send(errorPacket("INVALID_STATE", "Only an active session can be accepted"));
   }
   commons_.results.flush();
+  if (checkpoint_) commons_.store.addCheckpoint(row_.number, *checkpoint_);
   row_.attestation = attest(row_, commons_.store, commons_.key, commons_.timing.nowMs());
   moveTo(Completed, "accepted by the buyer");
 }

@@ -77,6 +77,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void activate(const json::value& preScan);
   void takeKey(const json::value& payload);
+  void takeCheckpoint(const json::value& payload);
   void takeResult(const json::value& result, std::string_view packet);
   void setPaused(bool paused);
   void accept();
@@ -100,6 +101,11 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Ids of calls that were cancelled while the buyer was away.
   std::vector<std::string> untoldCancels_;
   RateLimit rate_;
+  /// These bound what a buyer can have stored unasked.
+  RateLimit checkpointRate_;
+  RateLimit outcomeRate_;
+  /// The latest, which is attested even if it came too soon to be stored.
+  std::optional<Checkpoint> checkpoint_;
 };
 
 }  // namespace netbridge::relay

@@ -51,6 +51,12 @@ Store::Store(const std::string& file) : database_(file) {
 
 std::optional<NewSession> Store::createSession(std::string_view job, const Terms& terms,
                                                int64_t nowMs) {
+  // A running relay has no timer for one that a subcommand made and nobody has asked about.
+  if (auto old = latestSession(job);
+      old && old->state == State::Pending && nowMs - old->createdMs > kUnusedLifetime.count()) {
+    old->state = State::Aborted;
+    save(*old);
+  }
   std::optional<NewSession> made;
   database_.transaction([&] {
     if (const auto latest = latestSession(job); latest && !isFinal(latest->state)) return;
@@ -69,7 +75,7 @@ std::optional<NewSession> Store::createSession(std::string_view job, const Terms
 SessionRow Store::session(int64_t number) {
   Rows row = database_.query(
       "SELECT id, job, state, paused, supervised, may_read, may_write, stated_supervised, "
-      "stated_write, created, updated, activated, refused, attestation "
+      "stated_write, created, updated, activated, refused, attestation, log_id "
       "FROM sessions WHERE number = ?",
       number);
   if (!row.next()) throw std::runtime_error("the relay's database has lost a session");
@@ -87,6 +93,7 @@ SessionRow Store::session(int64_t number) {
       .activatedMs = row.integer(11),
       .refused = row.integer(12),
       .attestation = row.text(13),
+      .logId = row.text(14),
   };
 }
 
@@ -121,9 +128,9 @@ void Store::save(const SessionRow& row) {
   database_.transaction([&] {
     database_.run(
         "UPDATE sessions SET state = ?, paused = ?, stated_supervised = ?, stated_write = ?, "
-        "updated = ?, activated = ?, refused = ?, attestation = ? WHERE number = ?",
+        "updated = ?, activated = ?, refused = ?, attestation = ?, log_id = ? WHERE number = ?",
         name(row.state), row.paused, stated(&Terms::supervised), stated(&Terms::write),
-        row.updatedMs, row.activatedMs, row.refused, row.attestation, row.number);
+        row.updatedMs, row.activatedMs, row.refused, row.attestation, row.logId, row.number);
     if (!isFinal(row.state)) return;
     credentials_.revokeAll(row.number);
     database_.run(

@@ -32,6 +32,7 @@ struct SessionRow {
   int64_t activatedMs = 0;
   int64_t refused = 0;
   std::string attestation;
+  std::string logId;
 };
 
 struct NewSession {
@@ -67,6 +68,9 @@ struct Checkpoint {
   std::string headHash;
   Counts counts;
 };
+
+/// How long a session waits for its buyer to come.
+constexpr std::chrono::milliseconds kUnusedLifetime = std::chrono::hours(24);
 
 /// Letters, digits, `-`, `_` and `.`, up to 128 of them.
 bool isJobId(std::string_view text);

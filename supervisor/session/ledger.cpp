@@ -7,6 +7,7 @@
 #include "ipc/bytes.h"
 #include "policy/text.h"
 #include "supervisor/control/feed.h"
+#include "supervisor/session/memory.h"
 
 namespace supervisor {
 namespace {
@@ -44,8 +45,18 @@ void Ledger::conclude(Call& call, ipc::Result::Reader result) {
   for (const Call::Waiter& waiter : call.waiters) {
     answer(waiter.id, call.summary, result, /*logged=*/&waiter == &call.waiters.front());
   }
+  if (call.waiters.empty()) reportOutcome(call.summary);
   showCall(audience_, call.summary);
   count(call.summary);
+}
+
+void Ledger::reportOutcome(const Summary& change) {
+  ipc::Draft<ipc::ToBridge> message;
+  auto outcome = message->initOutcome();
+  outcome.setApproved(change.approved);
+  if (change.blockReason != name(Reason::Withheld)) outcome.setScore(change.score);
+  Outcome{change}.writeTo(outcome.initResult());
+  bridge_.send(message);
 }
 
 void Ledger::concludeInterrupted(const Summary& change) {

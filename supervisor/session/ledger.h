@@ -53,6 +53,7 @@ class Ledger {
 
  private:
   void answer(uint64_t id, const Summary& summary, ipc::Result::Reader result, bool logged);
+  void reportOutcome(const Summary& change);
   void count(const Summary& summary);
 
   AuditTrail& audit_;

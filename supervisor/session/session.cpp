@@ -171,6 +171,7 @@ void Session::announce(ipc::FromWorker::Survey::Reader survey) {
   logPreScan(audit_, survey, withheld.size());
   ipc::Draft<ipc::ToBridge> message;
   auto announcement = message->initConnect();
+  announcement.setSession(ipc::bytes(folder_->record().id));
   announcement.setPublicKey(ipc::bytes(publicKey_));
   announcement.setDirectoryHash(survey.getDirectoryHash());
   std::vector<std::string> hidden = ipc::copy(survey.getHidden());

@@ -153,6 +153,27 @@ test('SIGKILL loses no session, count or lockout', async (t) => {
   await new Buyer(box).ok('accept');
 });
 
+test('a session that has a log takes no second one, but its own again', async (t) => {
+  const { box, relay, job } = await running(t);
+  await (await relay.buyer(job)).kill('SIGKILL');
+  const { id } = onlySession(box);
+  const second = await box.run([...job.command.split(' ').slice(1), '--yes']);
+  assert.match(second.stdout, /has a log already: run jailbox with --resume/);
+  await relay.buyer(job, ['--resume']);
+  await new Buyer(box).ok('accept');
+  await new Buyer(box).ok('verify', '--session', id, '--attestation', '.j41/attestation.json');
+});
+
+test('a change that lands after its call was answered is stored', async (t) => {
+  const { box, relay, job } = await running(t, { terms: ['--write'] });
+  await relay.buyer(job);
+  const agent = await relay.agent(job);
+  await agent.refused('edit_file', edit('a', 'x', 'y'), /^Not written yet/);
+  await new Buyer(box).approve();
+  await agent.ok('edit_file', edit('a', 'x', 'y'));
+  assertFields((await relay.describe(job)).counts, { writes: 1, blocked: 0 });
+});
+
 for (const [name, flags, lockedOut] of [
   ['is ignored from anybody', [], '192.0.2.2'],
   ['is believed from a configured proxy', ['--proxy', '127.0.0.1'], '192.0.2.1'],

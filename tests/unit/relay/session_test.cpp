@@ -115,7 +115,7 @@ TEST_F(RelayTest, ABuyerCannotAttestFewerCallsThanTheRelaySaw) {
   const Client buyer = activeBuyer();
   const Client agent = joinAsAgent();
   for (const char* id : {"1", "2", "3"}) agent->say("mcp:call", callOf(id));
-  for (const char* id : {"1", "1", "2", "unasked"}) buyer->say("mcp:result", resultOf(id));
+  for (const char* id : {"1", "2"}) buyer->say("mcp:result", resultOf(id));
   buyer->say("mcp:result", resultOf("3", R"(,"logged":false)"));
   buyer->say("jailbox:checkpoint", fmt::format(R"({{"seq":9,"headHash":"sha256:{:064}","counts":)"
                                                R"({{"filesRead":1,"filesWritten":4}}}})",
@@ -137,6 +137,39 @@ TEST_F(RelayTest, MalformedMessagesGetAnErrorAndEndNothing) {
     buyer->say("mcp:result", payload);
   }
   EXPECT_EQ(state(), Active);
+}
+
+TEST_F(RelayTest, ACallThatCannotBePassedOnStillGetsItsResult) {
+  const Client buyer = activeBuyer();
+  const Client agent = joinAsAgent();
+  const std::string deep = std::string(40, '[') + std::string(40, ']');
+  for (const char* value : {R"("cut \ud83d")", "1e999", deep.c_str()}) {
+    agent->say("mcp:call", fmt::format(R"({{"params":{{"content":{}}},"id":"7"}})", value));
+    EXPECT_THAT(agent->take(), HasSubstr(R"("id":"7","success":false)")) << value;
+  }
+  EXPECT_THAT(buyer->take(), Not(HasSubstr("mcp:call")));
+}
+
+TEST_F(RelayTest, WhatABuyerSendsUnaskedIsStoredWithinBounds) {
+  const Client buyer = activeBuyer();
+  for (int i = 0; i < 1000; ++i) {
+    buyer->say("jailbox:outcome", R"({"metadata":{"operation":"write"}})");
+    buyer->say("jailbox:checkpoint",
+               fmt::format(R"({{"seq":{},"headHash":"sha256:{:064}"}})", i, 0));
+  }
+  loop.run();
+  EXPECT_THAT(store->counts(job.row.number).writes, AllOf(testing::Ge(10), testing::Le(300)));
+  EXPECT_FALSE(store->database().query("SELECT 1 FROM checkpoints LIMIT 1 OFFSET 300").next());
+  buyer->say("jailbox:accept");
+  EXPECT_THAT(buyer->take(), HasSubstr(R"("seq":999)"));
+}
+
+TEST_F(RelayTest, AJobWhoseBuyerNeverCameIsFreeAfterADay) {
+  pass(24h);
+  EXPECT_FALSE(store->createSession("job", {}, nowMs));
+  pass(1ms);
+  EXPECT_TRUE(store->createSession("job", {}, nowMs));
+  EXPECT_FALSE(joinAsBuyer(job.uid)->admitted());
 }
 
 TEST_F(RelayTest, AResultLeavesOnlyOnceItIsStored) {
