@@ -110,8 +110,8 @@ async function tree(box) {
 
 // The peer never syncs. Jailbox syncs the old bytes, the intent, the new file and its folder.
 async function write(box) {
-  box.plant({ 'src/written.hpp': '' });
-  const path = box.path('src/written.hpp');
+  // A file each, or Jailbox would refuse to overwrite what the peer wrote.
+  box.plant({ 'src/ours.hpp': '', 'src/theirs.hpp': '' });
   const journal = fs.openSync(box.path('../synced'), 'a');
   box.defer(() => fs.closeSync(journal));
   function syncFourTimes() {
@@ -122,13 +122,18 @@ async function write(box) {
   }
   const text = sourceText(4 << 10);
   let version = 0;
-  const contender = (server, afterwards) => () => {
+  const contender = (server, name, afterwards) => () => {
+    const path = box.path(`src/${name}.hpp`);
     const content = `${version++}`.padEnd(text.length, text);
     const check = () => assert.equal(fs.readFileSync(path, 'utf8'), content);
     return timed(() => server.agent.write(path, content).then(afterwards), check);
   };
   const [ours, bare, synced] = await withServers(box, SERVERS, ([jailbox, peer]) =>
-    medians(300, [contender(jailbox), contender(peer), contender(peer, syncFourTimes)]),
+    medians(300, [
+      contender(jailbox, 'ours'),
+      contender(peer, 'theirs'),
+      contender(peer, 'theirs', syncFourTimes),
+    ]),
   );
   return [
     { job: 'write 4 KiB', ours, theirs: bare, rival: PEER },
