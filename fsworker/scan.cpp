@@ -2,6 +2,7 @@
 // file is served is decided again whenever it is read.
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -22,6 +23,7 @@ using Cause = ipc::FromWorker::ScanReport::Cause;
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kMaxSecretsInFile = 20;
+constexpr size_t kBatch = 64;
 constexpr std::chrono::milliseconds kProgressInterval{100};
 // For each of the report's three lists, so that together they fit a frame.
 constexpr size_t kMaxBytes = kMaxListBytes / 2;
@@ -71,7 +73,9 @@ class ProjectScan {
   void run(HelperThread& helper) {
     helper.runOnBoth([&] {
       std::string buffer;
-      while (const std::optional<Job> job = take()) scanFile(*job, buffer);
+      for (std::vector<Job> jobs; take(jobs);) {
+        for (const Job& job : jobs) scanFile(job, buffer);
+      }
     });
   }
 
@@ -100,14 +104,18 @@ class ProjectScan {
     Tree::Item file;
   };
 
-  std::optional<Job> take() {
+  // Many at a time, so that one thread seldom waits while the other reads a folder.
+  bool take(std::vector<Job>& jobs) {
+    jobs.clear();
     const std::lock_guard lock(mutex_);
-    while (std::optional<Tree::Item> item = tree_.next()) {
-      reportProgress();
+    reportProgress();
+    while (jobs.size() < kBatch) {
+      std::optional<Tree::Item> item = tree_.next();
+      if (!item) break;
       ++rank_;
-      if (visit(*item)) return Job{rank_, std::move(*item)};
+      if (visit(*item)) jobs.push_back({rank_, std::move(*item)});
     }
-    return std::nullopt;
+    return !jobs.empty();
   }
 
   /// Returns whether it is a file to scan.
@@ -143,13 +151,16 @@ class ProjectScan {
       bytes = file.read(workspace_.maxFileSize, buffer);
     });
     const auto secrets = policy::findSecrets(bytes.value_or(""), kMaxSecretsInFile);
+    if (bytes) {
+      ++files_;
+      bytes_ += bytes->size();
+      if (secrets.empty()) return;
+    }
 
     const std::lock_guard lock(mutex_);
     if (!bytes) {
       return keep(job.rank, findingAt(entry, Cause::UNREAD, tooLarge ? "too-large" : "unreadable"));
     }
-    ++files_;
-    bytes_ += bytes->size();
     for (const policy::Secret& secret : secrets) {
       Finding finding = findingAt(entry, Cause::CONTENT, secret.rule);
       finding.line = secret.line;
@@ -181,6 +192,8 @@ class ProjectScan {
   const Workspace& workspace_;
   const bool includeIgnored_;
   const ScanProgress& progress_;
+  std::atomic<uint64_t> files_ = 0;
+  std::atomic<uint64_t> bytes_ = 0;
 
   std::mutex mutex_;  // Guards the rest.
   Tree tree_;
@@ -188,8 +201,6 @@ class ProjectScan {
   /// By each entry's place in the walk.
   std::multimap<size_t, Finding> findings_;
   std::vector<std::string> skippedFolders_;
-  uint64_t files_ = 0;
-  uint64_t bytes_ = 0;
   uint64_t ignoredFiles_ = 0;
   uint64_t omitted_ = 0;
   size_t withheldBytes_ = 0;
