@@ -35,18 +35,22 @@ void recordChange(const Place& place, const Node& before, const Node& after, Pre
   }
 }
 
-void propose(const Workspace& workspace, const Place& place, Node before, const Node& after,
+void assessAndCompare(const Place& place, const Node& before, const Node& after, Prepared result) {
+  Assessment::ofChange(place, before, after).write(result.initRisk());
+  result.setDiff(ipc::bytes(unifiedDiff(place.path.text(), contentOf(before), contentOf(after))));
+}
+
+void propose(const Workspace& workspace, const Place& place, const Node& before, const Node& after,
              Prepared result) {
   recordChange(place, before, after, result);
-  // The secrets go first: a score of only the lines that differ would tell a right guess of one.
-  if (const auto secret = secretIn(workspace, place.path, before.bytes)) {
-    result.setSecret(ipc::bytes(*secret));
-    before.bytes = withoutSecrets(before.bytes);
-  }
-  result.setDiff(ipc::bytes(unifiedDiff(place.path.text(), contentOf(before), contentOf(after))));
-  result.setConfidential(result.hasSecret() || workspace.access.allows(place.path) ||
+  const auto secret = secretIn(workspace, place.path, before.bytes);
+  result.setConfidential(secret || workspace.access.allows(place.path) ||
                          !policy::findSecrets(after.bytes, 1).empty());
-  Assessment::ofChange(place, before, after).write(result.initRisk());
+  if (!secret) return assessAndCompare(place, before, after, result);
+  result.setSecret(ipc::bytes(*secret));
+  // Masked for the score too, which would otherwise tell a right guess at a secret's line.
+  const Node masked{.type = before.type, .bytes = withoutSecrets(before.bytes)};
+  assessAndCompare(place, masked, after, result);
 }
 
 // The target is named only if the agent could have read it through the link.

@@ -1,5 +1,7 @@
 #include "fsworker/refusals.h"
 
+#include <kj/exception.h>
+
 #include <cerrno>
 #include <new>
 #include <system_error>
@@ -30,6 +32,10 @@ policy::Refusal refusalFor(const std::error_code& error, std::string_view path) 
   }
 }
 
+policy::Refusal tooMuchMemory(std::string_view path) {
+  return {Reason::TooLarge, fmt::format("{}: this call needs too much memory; ask for less", path)};
+}
+
 }  // namespace
 
 void enforce(std::optional<policy::Refusal> refusal) {
@@ -52,8 +58,11 @@ policy::Refusal currentRefusal(std::string_view path) {
   } catch (const std::system_error& error) {
     return refusalFor(error.code(), path);
   } catch (const std::bad_alloc&) {
-    return {Reason::TooLarge,
-            fmt::format("{}: this call needs too much memory; ask for less", path)};
+    return tooMuchMemory(path);
+  } catch (const kj::Exception& error) {
+    // Its own text holds addresses, which are not the agent's to know.
+    if (error.getType() == kj::Exception::Type::OVERLOADED) return tooMuchMemory(path);
+    return {Reason::BadRequest, fmt::format("{}: the call could not be handled", path)};
   } catch (const std::exception& error) {
     return {Reason::IoError, fmt::format("{}: {}", path, error.what())};
   }

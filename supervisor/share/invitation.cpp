@@ -12,8 +12,9 @@ constexpr std::string_view kLines[] = {
     "Hand one of these to the agent. Whoever has the token can use this session.",
     "",
     "Claude Code:",
-    "  claude mcp add --transport http jailbox '{url}/mcp' "
-    "--header 'Authorization: Bearer {token}'",
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): a command must stay on one line.
+    "  claude mcp add --transport http jailbox '{url}/mcp' --header 'Authorization: Bearer "
+    "{token}'",
     "Codex, in ~/.codex/config.toml:",
     "  [mcp_servers.jailbox]",
     R"(  url = "{url}/mcp")",

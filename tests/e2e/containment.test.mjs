@@ -74,9 +74,9 @@ for (const [dialect, serve] of Object.entries({ MCP: serveMcp, relay: serveRelay
     const box = scratch(t);
     const { agent, finish } = await serve(box, WRITE);
     const name = 'a\x1b[2Jb\rc\u202ed\ne';
-    await agent.write(name, name);
+    await agent.write(name, 'text');
     await agent.refused(name, {}, /Unknown tool/);
-    assert.equal(box.read(name), name);
+    assert.equal(box.read(name), 'text');
     for (const { stdout, stderr } of [await finish(), await box.run(['log'])]) {
       assert.ok((stdout + stderr).includes('a\\x1b[2Jb\\rc\\u{202e}d\\ne'), stdout + stderr);
       assert.doesNotMatch(stdout + stderr, /[\x1b\r\u202e]/);
