@@ -5,6 +5,7 @@
 #include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/console/status_line.h"
 #include "supervisor/control/client.h"
 
 namespace supervisor {
@@ -46,10 +47,6 @@ Json toJson(Status status) {
       {"secondsLeft", status.getDeadlineMs() == 0 ? Json() : Json(secondsLeft(status))},
       {"pending", pending},
   };
-}
-
-std::string against(uint64_t count, uint64_t limit) {
-  return limit == 0 ? std::to_string(count) : fmt::format("{}/{}", count, limit);
 }
 
 void print(Status status) {

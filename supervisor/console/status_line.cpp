@@ -14,16 +14,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string against(uint64_t count, uint64_t limit) {
-  return limit == 0 ? std::to_string(count) : fmt::format("{}/{}", count, limit);
-}
-
 std::string timeLeft(std::chrono::milliseconds left) {
   if (left > 1min) return policy::formatDuration(std::chrono::ceil<std::chrono::minutes>(left));
   return fmt::format("{}s", std::max(0s, std::chrono::ceil<std::chrono::seconds>(left)).count());
 }
 
 }  // namespace
+
+std::string against(uint64_t count, uint64_t limit) {
+  return limit == 0 ? std::to_string(count) : fmt::format("{}/{}", count, limit);
+}
 
 std::string statusLine(ipc::FromSession::Status::Reader status,
                        std::chrono::system_clock::time_point now, size_t columns) {
