@@ -10,6 +10,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { io } from 'socket.io-client';
 
 import { Agent, textOf } from './agent.mjs';
+import { Listener } from './listener.mjs';
 import { patiently, until } from './wait.mjs';
 
 const CALLS_A_SECOND = 10;
@@ -19,30 +20,15 @@ export function relayProgram(box) {
 }
 
 /** A socket.io-client in the namespace /jailbox, which remembers what it has heard. */
-export class Peer {
-  /** `{name, payload}`, in order. */
-  events = [];
-
+export class Peer extends Listener {
   constructor(socket) {
+    super();
     this.socket = socket;
     socket.onAny((name, payload) => this.events.push({ name, payload }));
   }
 
   emit(name, ...payload) {
     this.socket.emit(name, ...payload);
-  }
-
-  payloads(name) {
-    return this.events.filter((event) => event.name === name).map((event) => event.payload);
-  }
-
-  /** The payload of the `count`th event of that name, once it has come. */
-  async heard(name, count = 1) {
-    await until(
-      () => this.payloads(name).length >= count,
-      () => `${name}, after: ${this.events.map((event) => event.name)}`,
-    );
-    return this.payloads(name)[count - 1];
   }
 
   get statuses() {

@@ -10,6 +10,7 @@ import path from 'node:path';
 import { Server } from 'socket.io';
 
 import { Agent, textOf } from './agent.mjs';
+import { Listener } from './listener.mjs';
 import { patiently, until } from './wait.mjs';
 
 /** A self-signed certificate for one name, such as `IP:127.0.0.1` or `DNS:localhost`. */
@@ -22,15 +23,16 @@ export function certificate(box, name) {
   return { file, cert: fs.readFileSync(file), key: fs.readFileSync(keyFile) };
 }
 
-/** Socket.IO's own server on loopback, playing both the relay and the agent behind it. */
-export class Relay {
+/**
+ * Socket.IO's own server on loopback, playing both the relay and the agent behind it. Its `events`
+ * are all that the buyer sent, but for results.
+ */
+export class Relay extends Listener {
   uid = randomBytes(16).toString('hex');
   reconnectToken = randomUUID();
   /** The auth object of each attempt to join, and the socket of each that was let in. */
   attempts = [];
   sockets = [];
-  /** `{name, payload}` of all that the buyer sent, but for results. */
-  events = [];
   /** While false, connections are cut as they arrive, and counted. */
   reachable = true;
   turnedAway = 0;
@@ -96,19 +98,6 @@ export class Relay {
   /** Cuts the transport without a goodbye, as a network does. */
   dropConnection() {
     this.socket.conn.transport.socket.terminate();
-  }
-
-  payloads(name) {
-    return this.events.filter((event) => event.name === name).map((event) => event.payload);
-  }
-
-  /** The payload of the `count`th event of that name, once it has come. */
-  async heard(name, count = 1) {
-    await until(
-      () => this.payloads(name).length >= count,
-      () => `${name}, after: ${this.events.map((event) => event.name)}`,
-    );
-    return this.payloads(name)[count - 1];
   }
 
   /** The arguments that make jailbox serve `dir` through this relay. */
