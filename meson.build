@@ -75,34 +75,31 @@ subdir('fsworker')
 subdir('netbridge')
 subdir('supervisor')
 subdir('man')
-# Meson's own `all` includes the tests.
-alias_target(
-  'programs',
+# What a local agent needs, and the review of its work.
+core = [
   jailbox,
   auditor_program,
+  boot_program,
   broker_program,
   committer_program,
   fetcher_program,
+  forwarder_program,
   fsworker_program,
   git_program,
   imager_program,
   init_program,
-  stat_shim,
-  netbridge_program,
   netns_program,
-  forwarder_program,
-  proxy_program,
-  relay_program,
-  web_program,
+  overlay_program,
   pauser_program,
+  proxy_program,
+  stager_program,
+  stat_shim,
   vm_program,
   vmfs_program,
-  boot_program,
-  stager_program,
-  overlay_program,
-  man_pages,
-  completions,
-)
+]
+alias_target('core', core)
+# Meson's own `all` includes the tests.
+alias_target('programs', core, netbridge_program, relay_program, web_program, man_pages, completions)
 if get_option('tests')
   subdir('tests/doubles')
   subdir('tests/fuzz')

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs a .deb in a new minimal system of this machine's release, runs the main job there as root
-# and as an ordinary user, and purges it. Needs root and debootstrap.
+# Installs a .deb in a new minimal system of this machine's release, runs the main jobs there as
+# root and as an ordinary user, and purges it. Needs root and debootstrap.
 set -euo pipefail
 
 usage='usage: clean_system.sh DEB MIRROR [APT_OPTION...]'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Clones a git URL into a scratch folder, builds and installs it there, and runs the main job.
+# Clones a git URL into a scratch folder, builds and installs it there, and runs the main jobs.
 set -euo pipefail
 
 url=${1:?usage: from_source.sh GIT_URL}

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# The main job, with the jailbox on the PATH: an MCP session reads and writes, its log verifies, and
-# its change is undone. It needs only bash and coreutils, so that it runs in a bare system.
+# The main jobs, with the jailbox on the PATH: an MCP session and a run each read and write, their
+# logs verify, and their changes are undone. It needs only bash and coreutils, so that it runs in a
+# bare system.
 set -euo pipefail
 
 home=$(mktemp -d)
@@ -10,7 +11,7 @@ export J41_API_URL=http://127.0.0.1:1 SOVGUARD_API_URL=http://127.0.0.1:1
 mkdir -m 700 "$home/project" "$XDG_RUNTIME_DIR"
 cd "$home/project"
 echo 'first draft' >notes.txt
-echo 'not for the agent' >.env
+echo 'NOTE=not for the agent' >.env
 
 expect() {
   [[ $1 == *"$2"* ]] || { echo "expected '$2' in: $1" >&2 && exit 1; }
@@ -42,4 +43,15 @@ expect "$(jailbox log)" notes.txt
 expect "$(jailbox diff)" '+second draft'
 jailbox undo --yes
 expect "$(<notes.txt)" 'first draft'
-echo "the main job works for $(id -un), with $(command -v jailbox)"
+
+seen=$(jailbox run --write -- sh -c 'cat notes.txt .env; echo "third draft" >notes.txt' </dev/null)
+expect "$seen" 'first draft'
+[[ $seen != *'not for the agent'* ]] || { echo "the run read .env" >&2 && exit 1; }
+expect "$(<notes.txt)" 'first draft'
+expect "$(jailbox diff)" '+third draft'
+jailbox apply --yes
+expect "$(<notes.txt)" 'third draft'
+jailbox verify
+jailbox undo --yes
+expect "$(<notes.txt)" 'first draft'
+echo "the main jobs work for $(id -un), with $(command -v jailbox)"
