@@ -86,11 +86,10 @@ struct ToBridge {
     # What the relay is told on each connect.
     publicKey @0 :Data;   # The 32 bytes.
     directoryHash @1 :Data;
-    hidden @2 :List(Data);
-    allowed @3 :List(Data);
-    mode @4 :Data;        # These two as in the log's first entry, also after a resume.
-    writable @5 :Bool;
-    session @6 :Data;
+    allowed @2 :List(Data);
+    mode @3 :Data;        # These two as in the log's first entry, also after a resume.
+    writable @4 :Bool;
+    session @5 :Data;
   }
 
   struct Finish {

@@ -80,7 +80,6 @@ struct Survey {
     for (size_t i = 0; i < contents.size(); ++i) {
       Entry entry = contents[i];
       const bool visible = entry.visible();
-      // The agent gets to see these names, so none may come from outside its scope.
       if (entry.standing.hidden && entry.standing.inScope && !visible) hidden.add(entry);
       if (!visible) continue;
       if (entry.standing.lifted) allowed.add(entry);

@@ -108,22 +108,18 @@ void ToolSession::survey() {
 
 void ToolSession::announce(ipc::FromWorker::Survey::Reader survey) {
   showSurvey(session_.audience(), survey);
-  const std::vector<std::string>& withheld = settings().withheld;
   session_.audit().log([&](ipc::LogEntry::Builder entry) {
     auto preScan = entry.initPreScan();
     preScan.setDirectoryHash(survey.getDirectoryHash());
     preScan.setFiles(survey.getFiles());
     preScan.setHidden(survey.getHiddenCount());
-    preScan.setWithheld(withheld.size());
+    preScan.setWithheld(settings().withheld.size());
   });
   ipc::Draft<ipc::ToBridge> message;
   auto announcement = message->initConnect();
   announcement.setSession(ipc::bytes(session_.folder().record().id));
   announcement.setPublicKey(ipc::bytes(session_.audit().publicKey()));
   announcement.setDirectoryHash(survey.getDirectoryHash());
-  std::vector<std::string> hidden = ipc::copy(survey.getHidden());
-  hidden.insert(hidden.end(), withheld.begin(), withheld.end());
-  ipc::fill(announcement.initHidden(ipc::count(hidden)), hidden);
   announcement.setAllowed(survey.getAllowed());
   if (parts_.resumption) {
     announcement.setMode(parts_.resumption->history().getStart().getMode());

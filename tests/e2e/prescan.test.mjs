@@ -32,7 +32,7 @@ test('--yes shows the report and starts, and skipped files are scanned when read
   const box = scratch(t, { a: LEAKY, b: 'clean', '.env': '', 'node_modules/c': LEAKY });
   const { relay, agent, finish } = await serveRelay(box);
   const { excludedFiles } = await relay.heard('jailbox:pre_scan_done');
-  assert.deepEqual(excludedFiles.sort(), ['.env', '.j41/', 'a']);
+  assert.deepEqual(excludedFiles, []);
   assert.equal(await agent.read('b'), 'clean');
   await agent.refused('read_file', { path: 'node_modules/c' }, WITHHELD);
   const { stdout } = await finish();
@@ -89,8 +89,7 @@ test('files are allowed by number or path, and only those', async (t) => {
   for (const path of Object.keys(kept)) {
     await agent.refused('read_file', { path }, /withheld|does not exist/);
   }
-  const { excludedFiles } = await relay.heard('jailbox:pre_scan_done');
-  assert.deepEqual(excludedFiles.sort(), ['.j41/', ...Object.keys(kept)].sort());
+  assert.deepEqual((await relay.heard('jailbox:pre_scan_done')).exclusionOverrides, ['.env']);
   assert.deepEqual(onlySession(box).entries[0].allow, ['/a', '/.env', '/b\\* \\{c\\}']);
 });
 

@@ -16,7 +16,7 @@ test('the relay is told what is shared and the key, and at the end the log', asy
   assert.deepEqual(relay.attempts, [{ type: 'buyer', uid: relay.uid }]);
   assert.deepEqual(await relay.heard('jailbox:pre_scan_done'), {
     directoryHash: sha256('.npmrc:0\na/c:3\nb:2'),
-    excludedFiles: ['.env', '.j41/', 'a/.git/'],
+    excludedFiles: [],
     exclusionOverrides: ['.npmrc'],
   });
   await agent.read('b');

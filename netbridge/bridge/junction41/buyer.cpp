@@ -103,15 +103,11 @@ class Buyer {
   void announce() {
     // First, so that our relay can turn away a second log before the session is active.
     client_.emit("jailbox:session_key", sessionKeyPayload(announcement_), Delivery::ThisConnection);
-    const size_t all = std::max(announcement_.hidden.size(), announcement_.allowed.size());
-    size_t names = all;
+    size_t names = announcement_.allowed.size();
     while (!client_.emit("jailbox:pre_scan_done", preScanPayload(announcement_, names),
                          Delivery::ThisConnection) &&
            names > 0) {
       names /= 2;
-    }
-    if (names < all) {
-      notice(fmt::format("The relay takes only {} of the hidden names; all stay hidden.", names));
     }
   }
 

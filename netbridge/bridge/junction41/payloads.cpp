@@ -80,7 +80,6 @@ Announcement Announcement::from(ipc::ToBridge::Announcement::Reader given) {
   const std::string der = std::string(kKeyPrefix) + ipc::copy(given.getPublicKey());
   return {fmt::format("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n", toBase64(der)),
           text(given.getDirectoryHash()),
-          ipc::copy(given.getHidden()),
           ipc::copy(given.getAllowed()),
           text(given.getMode()),
           given.getWritable(),
@@ -95,7 +94,7 @@ std::string authPayload(const Credential& credential) {
 
 std::string preScanPayload(const Announcement& announcement, size_t maxNames) {
   json::object payload = {{"directoryHash", announcement.directoryHash},
-                          {"excludedFiles", firstNames(announcement.hidden, maxNames)}};
+                          {"excludedFiles", json::array()}};
   if (!announcement.allowed.empty()) {
     payload["exclusionOverrides"] = firstNames(announcement.allowed, maxNames);
   }

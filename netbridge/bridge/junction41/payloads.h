@@ -16,7 +16,6 @@ struct Announcement {
   /// SPKI PEM.
   std::string publicKey;
   std::string directoryHash;
-  std::vector<std::string> hidden;
   std::vector<std::string> allowed;
   std::string mode;
   bool writable = false;
@@ -27,7 +26,7 @@ struct Announcement {
 
 std::string authPayload(const Credential& credential);
 
-/// Names at most `maxNames` of the hidden files, and as many of the allowed ones.
+/// Names at most `maxNames` of the allowed files, and no hidden one: a relay would tell the agent.
 std::string preScanPayload(const Announcement& announcement, size_t maxNames);
 
 std::string sessionKeyPayload(const Announcement& announcement);

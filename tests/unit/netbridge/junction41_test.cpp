@@ -151,10 +151,10 @@ TEST(Announcement, GivesAKeyThatOpenSslReads) {
 }
 
 TEST(Announcement, NamesAsManyFilesAsAllowed) {
-  const Announcement announcement{"key", "hash", {".env", "\xFF/", "c"}, {"d"}};
+  const Announcement announcement{"key", "hash", {".env", "\xFF/", "c"}};
   EXPECT_EQ(
       Json::parse(preScanPayload(announcement, 2)),
-      R"({"directoryHash":"hash","excludedFiles":[".env","\ufffd/"],"exclusionOverrides":["d"]})"_json);
+      R"({"directoryHash":"hash","excludedFiles":[],"exclusionOverrides":[".env","\ufffd/"]})"_json);
 }
 
 TEST(AuditLog, KeepsTheSignedBytes) {
