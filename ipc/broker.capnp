@@ -25,6 +25,7 @@ struct ToBroker {
     proxiedHosts @3 :List(Data);
     upstreamProxy @4 :Data;  # These two as policy/egress/ reads them. Empty if there is none.
     noProxy @5 :Data;
+    makersHosts @6 :List(Data);  # See EgressRules::addMakers().
   }
 }
 

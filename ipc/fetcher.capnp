@@ -56,5 +56,6 @@ struct FromFetcher {
     partial @4 :Bool;   # The file is over the limit.
     length @5 :UInt64;  # Of its bytes, which follow those of the item before it in the window.
     mode @6 :UInt16;
+    hasOtherNames @7 :Bool;
   }
 }

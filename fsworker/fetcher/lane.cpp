@@ -40,6 +40,7 @@ void describe(const Fetched& found, ipc::FromFetcher::Item::Builder item) {
   item.setSize(found.size);
   item.setVersion(found.version);
   item.setMode(found.mode);
+  item.setHasOtherNames(found.hasOtherNames);
   item.setPartial(found.partial);
   item.setLength(found.bytes.size());
 }

@@ -25,7 +25,8 @@ Fetched factsOf(const struct stat& node) {
   return {.type = typeOf(node.st_mode),
           .size = static_cast<uint64_t>(node.st_size),
           .version = std::hash<std::string_view>()(version),
-          .mode = static_cast<uint16_t>(node.st_mode & ALLPERMS)};
+          .mode = static_cast<uint16_t>(node.st_mode & ALLPERMS),
+          .hasOtherNames = S_ISREG(node.st_mode) && node.st_nlink > 1};
 }
 
 std::string nameOf(const RelativePath& path) {

@@ -1,5 +1,6 @@
 paths_sources = files(
   'content.cpp',
+  'dependencies.cpp',
   'evidence.cpp',
   'files.cpp',
   'folder.cpp',

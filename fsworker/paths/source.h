@@ -33,6 +33,8 @@ struct Fetched {
   bool partial = false;
   std::string_view bytes;
   uint16_t mode = 0;
+  /// It is a file with hard links.
+  bool hasOtherNames = false;
 };
 
 /// Where one thread gets the project's names and bytes: from the kernel, or through the fetcher.

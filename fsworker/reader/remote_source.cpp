@@ -67,9 +67,10 @@ std::span<const Fetched> RemoteSource::fetch(Want want,
     require(length <= rest.size() || items.size() == 1, "overran its window");
     require(want.part != ipc::Part::BYTES || length <= std::max(want.limit, Want::kHeadBytes),
             "overran the limit");
-    fetched_.push_back(
-        {item.getError(), item.getType(), item.getSize(), item.getVersion(), item.getPartial(),
-         length <= rest.size() ? rest.substr(0, length) : gather(length), item.getMode()});
+    fetched_.push_back({item.getError(), item.getType(), item.getSize(), item.getVersion(),
+                        item.getPartial(),
+                        length <= rest.size() ? rest.substr(0, length) : gather(length),
+                        item.getMode(), item.getHasOtherNames()});
     rest.remove_prefix(std::min(length, rest.size()));
   }
   return fetched_;

@@ -7,7 +7,6 @@ stage = declare_dependency(
     'bases.cpp',
     'beneath.cpp',
     'bulk.cpp',
-    'dependencies.cpp',
     'differences.cpp',
     'editor.cpp',
     'extent.cpp',

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "fsworker/paths/dependencies.h"
 #include "fsworker/paths/refusals.h"
-#include "fsworker/stage/dependencies.h"
 #include "fsworker/stage/editor.h"
 #include "policy/hidden_names.h"
 #include "policy/letter_case.h"

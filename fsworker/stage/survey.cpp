@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "fsworker/paths/dependencies.h"
 #include "fsworker/paths/files.h"
-#include "fsworker/stage/dependencies.h"
 
 namespace fsworker {
 namespace {

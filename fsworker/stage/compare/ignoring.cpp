@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fsworker/stage/dependencies.h"
+#include "fsworker/paths/dependencies.h"
 #include "ipc/bytes.h"
 
 namespace fsworker {

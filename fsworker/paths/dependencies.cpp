@@ -1,4 +1,4 @@
-#include "fsworker/stage/dependencies.h"
+#include "fsworker/paths/dependencies.h"
 
 #include <algorithm>
 
