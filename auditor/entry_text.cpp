@@ -102,9 +102,10 @@ void addRequest(Json& line, Entry::Request::Reader request) {
   addText(line, "blockReason", request.getBlockReason());
 }
 
-void addAllow(Json& line, capnp::Data::Reader host) {
+void addAllow(Json& line, Entry::Reader entry) {
   line["operation"] = "allow";
-  addText(line, "host", host);
+  addText(line, "host", entry.getAllow());
+  addText(line, "detail", entry.getDetail());
 }
 
 void addPublish(Json& line, uint16_t port) {
@@ -198,7 +199,7 @@ void addFields(Json& line, Entry::Reader entry, const PublicKey& key) {
     case Entry::REQUEST:
       return addRequest(line, entry.getRequest());
     case Entry::ALLOW:
-      return addAllow(line, entry.getAllow());
+      return addAllow(line, entry);
     case Entry::PUBLISH:
       return addPublish(line, entry.getPublish());
     case Entry::EXEC:

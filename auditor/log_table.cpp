@@ -155,7 +155,7 @@ std::string subject(const Json& entry, std::string_view operation) {
   }
   if (operation == "egress") return describeEgress(entry);
   if (operation == "request") return describeRequest(entry);
-  if (operation == "allow") return textOf(entry, "host");
+  if (operation == "allow") return withReason(textOf(entry, "host"), textOf(entry, "detail"));
   if (operation == "publish") return fmt::format("port {}", numberOf(entry, "port"));
   if (operation == "exec" || operation == "exec_end") return describeExec(entry);
   if (operation == "branch") return describeBranch(entry);

@@ -95,6 +95,7 @@ struct LogEntry {
     publish @12 :UInt16;  # or published this port of it.
     exec @13 :Exec;
   }
+  detail @14 :Data;       # Of `allow`, as of a call.
 
   struct Start {
     session @0 :Data;

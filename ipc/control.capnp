@@ -27,19 +27,18 @@ struct ToSession {
     takeTerminal @13 :Void;  # That of a detached run. The client goes on with `resize`.
     inspect @14 :Data;    # The id of a change that waits. -> prompt with its bytes, or a refusal
   }
+  fromPage @15 :Bool;     # The log is to say that it came from `jailbox web`.
 
   struct Approval {
     id @0 :Data;
     wholeFolder @1 :Bool;  # Also all later changes under a folder, but for deletions and moves.
     folder @2 :Data;      # Which: the prompt's folder or one above it. Empty for the prompt's own.
     removals @3 :Bool;    # With `wholeFolder`: deletions and moves there too.
-    fromPage @4 :Bool;    # The log is to say that it came from `jailbox web`.
   }
 
   struct Rejection {
     id @0 :Data;
     reason @1 :Data;      # For the agent.
-    fromPage @2 :Bool;
   }
 
   struct Extension {

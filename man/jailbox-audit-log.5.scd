@@ -72,7 +72,7 @@ Calls, *egress* and *request* have *blocked*, and if that is true, *blockReason*
 	destination. Connections through *--port* and *--host-port* have no entries.
 
 *allow*, *publish*
-	The buyer opened a *host* or published a *port*.
+	The buyer opened a *host*, perhaps with a *detail*, or published a *port*.
 
 *request*
 	A request to a credential's host has *method*, *host*, *port*, a normalised

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "ipc/bytes.h"
 #include "ipc/channel.h"
@@ -67,6 +68,10 @@ void continuePeer(int socket) {
 }
 
 }  // namespace
+
+bool actsForPage() {
+  return getenv(kPageVariable) != nullptr;
+}
 
 ipc::StoredSession meantSession(const Arguments& arguments) {
   // An unset shell variable must not quietly come to mean the default session.
@@ -135,6 +140,7 @@ ipc::Fd takeOver(const ipc::StoredSession& stored, ipc::Draft<ipc::ToSession>& r
 ExitStatus order(const ipc::StoredSession& stored, ipc::Draft<ipc::ToSession>& request) {
   ipc::Channel session(reach(stored), ipc::kSmallFrame);
   session.setTimeout(90s);
+  request->setFromPage(actsForPage());
   if (request->isAbort()) continuePeer(session.fd());
   policy::confine(policy::controlClientProfile());
   const std::string done = demand(session, request);

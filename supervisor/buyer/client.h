@@ -15,6 +15,10 @@ namespace supervisor {
 
 inline const Option kSessionOption{"session", "ID", "The session (default: this project's)"};
 
+/// Set for a command that `jailbox web` runs, so that the log can say so.
+constexpr const char* kPageVariable = "JAILBOX_FOR_PAGE";
+bool actsForPage();
+
 /// What --session names, or else the default session.
 ipc::StoredSession meantSession(const Arguments& arguments);
 

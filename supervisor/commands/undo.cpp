@@ -145,7 +145,7 @@ class Undo {
       throw std::runtime_error(fmt::format("interrupted after {}; run jailbox undo again to go on",
                                            countChanges(outcome.neededCount())));
     }
-    log.close(State::Completed, "undone");
+    log.close(State::Completed, actsForPage() ? "undone from the web page" : "undone");
     return outcome;
   }
 

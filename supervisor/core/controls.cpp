@@ -54,20 +54,21 @@ void Controls::obey(ToSession::Reader request, const Respond& respond) {
 
 std::string Controls::steer(ToSession::Reader request) {
   Lifecycle& lifecycle = session_.lifecycle();
+  const std::string by = request.getFromPage() ? "by the buyer on the web page" : "by the buyer";
   switch (request.which()) {
     case ToSession::EXTEND:
-      return extend(request.getExtend());
+      return extend(request.getExtend(), "extended " + by);
     case ToSession::PAUSE:
-      lifecycle.pause();
+      lifecycle.pause(by);
       break;
     case ToSession::RESUME:
-      lifecycle.resume();
+      lifecycle.resume("resumed " + by);
       break;
     case ToSession::ACCEPT:
-      lifecycle.accept("accepted by the buyer");
+      lifecycle.accept("accepted " + by);
       break;
     case ToSession::ABORT:
-      lifecycle.abort("by the buyer");
+      lifecycle.abort(by);
       break;
     case ToSession::ALLOW:
     case ToSession::PUBLISH:
@@ -78,7 +79,7 @@ std::string Controls::steer(ToSession::Reader request) {
   return fmt::format("Session {} is {}", session_.folder().record().id, name(lifecycle.state()));
 }
 
-std::string Controls::extend(ToSession::Extension::Reader extension) {
+std::string Controls::extend(ToSession::Extension::Reader extension, std::string_view reason) {
   policy::Limits limits = session_.limits();
   limits.reads = raised(limits.reads, extension.getReads(), "read", std::to_string(limits.reads));
   limits.writes =
@@ -86,7 +87,7 @@ std::string Controls::extend(ToSession::Extension::Reader extension) {
   limits.duration =
       std::chrono::seconds(raised(limits.duration.count(), extension.getDurationSeconds(), "time",
                                   policy::formatDuration(limits.duration)));
-  session_.extend(limits);
+  session_.extend(limits, reason);
   const std::string text = fmt::format(
       "The limits are now {}, {} and {}", countLimit(limits.reads, "read"),
       countLimit(limits.writes, "change"),

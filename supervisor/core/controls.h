@@ -24,7 +24,7 @@ class Controls {
 
  private:
   std::string steer(ipc::ToSession::Reader request);
-  std::string extend(ipc::ToSession::Extension::Reader extension);
+  std::string extend(ipc::ToSession::Extension::Reader extension, std::string_view reason);
   void welcome(const Respond& respond);
   void describe(ipc::FromSession::Status::Builder status) const;
 

@@ -22,16 +22,16 @@ void Lifecycle::restore(std::string_view last, bool paused) {
   pausedByBuyer_ = paused;
 }
 
-void Lifecycle::pause() {
+void Lifecycle::pause(std::string_view reason) {
   require(state_ == Active || (state_ == Paused && !pausedByBuyer_), "pause");
   pausedByBuyer_ = true;
-  settle("by the buyer");
+  settle(reason);
 }
 
-void Lifecycle::resume() {
+void Lifecycle::resume(std::string_view reason) {
   require(state_ == Paused, "resume");
   pausedByBuyer_ = pausedByRelay_ = false;
-  settle("resumed by the buyer");
+  settle(reason);
 }
 
 void Lifecycle::accept(std::string_view reason) {

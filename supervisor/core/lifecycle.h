@@ -23,8 +23,8 @@ class Lifecycle {
   void restore(std::string_view last, bool paused);
 
   /// The buyer's commands. Each throws std::invalid_argument where the state does not allow it.
-  void pause();
-  void resume();
+  void pause(std::string_view reason);
+  void resume(std::string_view reason);
   void accept(std::string_view reason);
 
   /// Does nothing once the session has ended.

@@ -77,8 +77,8 @@ void Session::describeTerms(ipc::LogEntry::Start::Builder start) const {
   writeLimits(limits_, start.initLimits());
 }
 
-void Session::extend(const policy::Limits& limits) {
-  audit_.logState(lifecycle_.state(), lifecycle_.state(), "extended by the buyer", &limits);
+void Session::extend(const policy::Limits& limits, std::string_view reason) {
+  audit_.logState(lifecycle_.state(), lifecycle_.state(), reason, &limits);
   limits_ = limits;
   timeLimit_.set(limits.duration);
 }

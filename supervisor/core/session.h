@@ -65,7 +65,7 @@ class Session {
 
   const Premises& premises() const { return premises_; }
   const policy::Limits& limits() const { return limits_; }
-  void extend(const policy::Limits& limits);
+  void extend(const policy::Limits& limits, std::string_view reason);
   int64_t deadlineMs() const { return timeLimit_.deadlineMs(); }
 
   SessionFolder& folder() { return folder_.value(); }

@@ -12,10 +12,10 @@ using policy::State;
 
 bool ToolSession::takes(ToSession::Reader request, const Respond& respond) {
   if (request.isApprove()) {
-    approve(request.getApprove(), respond);
+    approve(request, respond);
   } else if (request.isReject()) {
     const auto rejection = request.getReject();
-    if (rejection.getFromPage()) notePage(ipc::view(rejection.getId()));
+    if (request.getFromPage()) notePage(ipc::view(rejection.getId()));
     reply(respond, true,
           dispatcher_.reject(ipc::view(rejection.getId()), ipc::view(rejection.getReason())));
   } else if (request.isInspect()) {
@@ -39,14 +39,15 @@ void ToolSession::describe(ipc::FromSession::Status::Builder status) const {
   prompts_.listPending(status);
 }
 
-void ToolSession::approve(ToSession::Approval::Reader approval, const Respond& respond) {
+void ToolSession::approve(ToSession::Reader request, const Respond& respond) {
+  const auto approval = request.getApprove();
   const std::string_view id = ipc::view(approval.getId());
   const Approvals::Leave leave{approvals_.folderAbove(id, ipc::view(approval.getFolder())),
-                               approval.getRemovals(), approval.getFromPage()};
+                               approval.getRemovals(), request.getFromPage()};
   if (lifecycle().state() == State::Paused) {
     throw std::invalid_argument("the session is paused; resume it, then approve");
   }
-  if (approval.getFromPage()) notePage(id);
+  if (request.getFromPage()) notePage(id);
   Call& call =
       dispatcher_.approve(id, approval.getWholeFolder() ? std::optional(leave) : std::nullopt);
   if (approval.getWholeFolder()) {

@@ -63,7 +63,7 @@ class ToolSession final : public Activity {
   void endForClient(std::string_view reason);
 
   // In tool_commands.cpp.
-  void approve(ipc::ToSession::Approval::Reader approval, const Respond& respond);
+  void approve(ipc::ToSession::Reader request, const Respond& respond);
   void notePage(std::string_view promptId);
   bool mustDeferAccept();
 

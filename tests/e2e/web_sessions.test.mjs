@@ -14,7 +14,7 @@ import {
   startWeb,
 } from './support/browser.mjs';
 import { Buyer } from './support/buyer.mjs';
-import { assertFields, onlySession, verifiedSession } from './support/log.mjs';
+import { assertFields, onlySession, sessions, verifiedSession } from './support/log.mjs';
 import { WRITE, serveMcp } from './support/mcp.mjs';
 import { lines } from './support/review.mjs';
 import { Scratch, scratch } from './support/scratch.mjs';
@@ -134,6 +134,8 @@ test("a past session's record is filtered, verified and undone", async (t) => {
   assert.match(await confirm(page, 'Undo'), /restore\s+a\.txt/);
   await shows(page.locator('.toasts'), /Undid 1 change/);
   assert.equal(box.read('a.txt'), 'a\n');
+  const undo = sessions(box).find((it) => it.entries[0].undoes);
+  assert.equal(undo.entries.at(-1).reason, 'undone from the web page');
 
   fs.writeFileSync(logFile, fs.readFileSync(logFile, 'utf8').replace('.env', '.vne'));
   await press(page, 'Verify again');
@@ -176,6 +178,19 @@ test('a refused host is allowed from the page', async (t) => {
   await run.waitFor(new RegExp(PUBLIC));
   await shows(region(page, 'Hosts'), /reached\s+www\.example\.com:80/);
   assert.deepEqual((await new Buyer(box).sessions())[0].network.allowed, ['www.example.com']);
+
+  await askClerk(page, 'pause', onlySession(box).id, {});
+  await box.run(['resume']);
+  await box.run(['allow', 'other.example.com']);
+  const logged = (operation, member) =>
+    onlySession(box)
+      .entriesOf(operation)
+      .map((it) => it[member]);
+  assert.deepEqual(logged('allow', 'detail'), ['answered on the web page', undefined]);
+  assert.deepEqual(logged('state', 'reason').slice(-2), [
+    'by the buyer on the web page',
+    'resumed by the buyer',
+  ]);
 });
 
 test('a lost connection shows, and recovers', async (t) => {

@@ -101,6 +101,7 @@ void answerWithPrompt(Line& line, ipc::FromSession::Prompt::Reader prompt) {
 void translate(const Json& question, ipc::ToSession::Builder request) {
   const std::string ask = question.at("ask");
   const auto text = [&](const char* name) { return question.value(name, ""); };
+  request.setFromPage(true);
   if (ask == "inspect") return request.setInspect(bytes(text("id")));
   if (ask == "allow") return request.setAllow(bytes(text("host")));
   if (ask == "approve") {
@@ -108,14 +109,12 @@ void translate(const Json& question, ipc::ToSession::Builder request) {
     approval.setId(bytes(text("id")));
     approval.setWholeFolder(!text("folder").empty());
     approval.setFolder(bytes(text("folder")));
-    approval.setRemovals(question.value("removals", false));
-    return approval.setFromPage(true);
+    return approval.setRemovals(question.value("removals", false));
   }
   if (ask == "reject") {
     auto rejection = request.initReject();
     rejection.setId(bytes(text("id")));
-    rejection.setReason(bytes(text("reason")));
-    return rejection.setFromPage(true);
+    return rejection.setReason(bytes(text("reason")));
   }
   if (ask != "extend") throw std::runtime_error("a session takes no such question");
   const auto extension = request.initExtend();
@@ -220,6 +219,7 @@ void runCommand(Line& line, const std::string& id, std::vector<std::string> word
   for (char** variable = environ; *variable != nullptr; ++variable) {
     launch.environment.emplace_back(*variable);
   }
+  launch.environment.push_back(std::string(kPageVariable) + "=1");
   Process command(launch);
   policy::confine(policy::undoProfile({}));
   // An undo is seen through, even if the page leaves.

@@ -6,6 +6,7 @@
 
 #include "ipc/bytes.h"
 #include "policy/egress/ranges.h"
+#include "supervisor/changes/landing.h"
 
 namespace supervisor {
 namespace {
@@ -28,20 +29,24 @@ void refuseWhatNothingOpens(const policy::HostRule& host) {
 }  // namespace
 
 bool Widening::takes(ipc::ToSession::Reader request, const Respond& respond) {
-  if (request.isAllow()) allow(policy::HostRule::parse(ipc::view(request.getAllow())), respond);
+  if (request.isAllow()) allow(request, respond);
   if (request.isPublish()) publish(request.getPublish(), respond);
   return request.isAllow() || request.isPublish();
 }
 
 // The entry is written before the broker hears of it, so that no use of the host comes first.
-void Widening::allow(const policy::HostRule& host, const Respond& respond) {
+void Widening::allow(ipc::ToSession::Reader request, const Respond& respond) {
+  const policy::HostRule host = policy::HostRule::parse(ipc::view(request.getAllow()));
   refuseWhatNothingOpens(host);
   if (parts_.rules.granted.size() == kMaxGranted) {
     throw std::invalid_argument(fmt::format("a live run takes {} more hosts at most", kMaxGranted));
   }
   const std::string text = host.text();
   if (!parts_.obstacle.empty()) throw std::invalid_argument(parts_.obstacle);
-  session_.audit().log([&](ipc::LogEntry::Builder entry) { entry.setAllow(ipc::bytes(text)); });
+  session_.audit().log([&](ipc::LogEntry::Builder entry) {
+    entry.setAllow(ipc::bytes(text));
+    if (request.getFromPage()) entry.setDetail(ipc::bytes(kFromPage));
+  });
   parts_.rules.grant(text);
   asked_.emplace_back(text, respond);
   parts_.allow(text);

@@ -41,7 +41,7 @@ class Widening {
  private:
   using Refusal = RefusedDestinations::Refusal;
 
-  void allow(const policy::HostRule& host, const Respond& respond);
+  void allow(ipc::ToSession::Reader request, const Respond& respond);
   void publish(uint16_t port, const Respond& respond);
   void announce(const std::string& text, const Respond& respond);
   std::vector<Refusal> stillRefused() const;

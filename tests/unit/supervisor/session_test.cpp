@@ -23,19 +23,19 @@ class LifecycleTest : public testing::Test {
 
 TEST_F(LifecycleTest, AcceptWhilePausedGoesThroughActive) {
   lifecycle.setConnected(true, "");
-  lifecycle.pause();
+  lifecycle.pause("by the buyer");
   lifecycle.accept("");
   EXPECT_THAT(visited, ElementsAre(Active, Paused, Active, Completed));
 }
 
 TEST_F(LifecycleTest, TheBuyersPauseOutlastsAReconnectAndTheRelay) {
   lifecycle.setConnected(true, "");
-  lifecycle.pause();
+  lifecycle.pause("by the buyer");
   lifecycle.setConnected(false, "");
   lifecycle.setConnected(true, "");
   lifecycle.setPausedByRelay(false);
   EXPECT_THAT(visited, ElementsAre(Active, Paused, Disconnected, Active, Paused));
-  lifecycle.resume();
+  lifecycle.resume("resumed by the buyer");
   EXPECT_EQ(lifecycle.state(), Active);
 }
 
@@ -61,8 +61,8 @@ TEST(Lifecycle, AnySequenceOfEventsMakesOnlyValidMoves) {
       ++moves;
     });
     const std::function<void()> events[] = {
-        [&] { lifecycle.pause(); },
-        [&] { lifecycle.resume(); },
+        [&] { lifecycle.pause("by the buyer"); },
+        [&] { lifecycle.resume("resumed by the buyer"); },
         [&] { lifecycle.setConnected(random() % 3 != 0, ""); },
         [&] { lifecycle.setPausedByRelay(random() % 2 == 0); },
         [&] { random() % 2 == 0 ? lifecycle.accept("") : lifecycle.abort(""); },
