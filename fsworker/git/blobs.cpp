@@ -1,5 +1,6 @@
 #include "fsworker/git/blobs.h"
 
+#include "fsworker/git/lfs.h"
 #include "fsworker/git/review.h"
 
 namespace fsworker::git {
@@ -15,7 +16,7 @@ Blobs::Batch::Batch(const Git& git, const char* mode)
 Blobs::Batch::Batch(const Git& git, const char* mode, std::pair<ipc::Fd, ipc::Fd> input,
                     std::pair<ipc::Fd, ipc::Fd> output)
     : questions(std::move(input.second)),
-      answers(fdopen(output.first.release(), "r"), fclose),
+      answers(streamOf(std::move(output.first))),
       running(git.start({"cat-file", mode}, input.first.get(), output.second.get())) {}
 
 size_t Blobs::Batch::ask(const std::string& id) const {
@@ -28,7 +29,8 @@ size_t Blobs::Batch::ask(const std::string& id) const {
 }
 
 Blobs::Blobs(const Site& site, const Repository& repository)
-    : git_(repository.withReceived(site).withPatience({})),
+    : received_(site.received(repository.name)),
+      git_(repository.withReceived(site).withPatience({})),
       sizes_(git_, "--batch-check==%(objectsize)"),
       contents_(git_, "--batch==%(objectsize)") {}
 
@@ -41,7 +43,10 @@ std::optional<std::string> Blobs::read(const std::string& id, const std::string&
     throw std::runtime_error("git could not read the object " + id);
   }
   bytes.pop_back();
-  return bytes;
+  const std::optional<std::string> content = lfsIdIn(bytes);
+  if (!content || !std::filesystem::exists(lfsFile(received_, *content))) return bytes;
+  const Path file = lfsFile(received_, *content);
+  return std::filesystem::file_size(file) > kMaxBlob ? std::nullopt : std::optional(readText(file));
 }
 
 std::map<std::string, std::string> uncommittedIn(const Repository& repository) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
-
+#include "fsworker/git/pieces.h"
 #include "fsworker/git/repository.h"
 
 namespace fsworker::git {
@@ -13,6 +11,7 @@ class Blobs {
   Blobs(const Site& site, const Repository& repository);
 
   /// Empty if it is too large to show. With a path, its line ends are those of a checkout there.
+  /// For a pointer of the agent's, it is the content in Git LFS that would come over with it.
   std::optional<std::string> read(const std::string& id, const std::string& path);
 
  private:
@@ -25,10 +24,11 @@ class Blobs {
     size_t ask(const std::string& id) const;
 
     ipc::Fd questions;
-    std::unique_ptr<FILE, int (*)(FILE*)> answers;
+    Stream answers;
     Running running;
   };
 
+  Path received_;
   Git git_;
   Batch sizes_;
   Batch contents_;

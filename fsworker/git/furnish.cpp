@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "fsworker/git/blanks.h"
 #include "fsworker/git/carried.h"
 #include "fsworker/git/private_git.h"
 #include "fsworker/git/twins.h"
@@ -66,7 +67,7 @@ class Furnisher {
     }
     if (!fs::is_directory(own_.folder / "refs")) fs::remove(own_.folder / "refs");
     fs::create_directories(own_.folder / "refs");
-    if (fs::is_regular_file(own_.folder / "HEAD")) return true;
+    if (own_.hasHead()) return true;
     fs::remove_all(own_.folder / "HEAD");
     writeHead(base_ == Head() ? offer_.head : base_);
     return true;
@@ -124,19 +125,27 @@ class Furnisher {
     linkHistory();
     writeFiles();
     updateSettings();
-    const Tips tips = readTips(own_.git, {std::string(kReplaceRefs)});
+    const Tips tips = readTips(own_.git);
+    std::set<std::string> names = changedKeys(held_.refs, offer_.refs);
+    updateTwins(names);
     const bool follows = tips.head != offer_.head && mayFollow(tips);
     // Before HEAD, so that a start that is cut short here is made up for by the next.
     if (follows) copyIndex(offered_ / "index", own_.folder / "index");
-    updateRefs(tips, follows);
+    updateRefs(std::move(names), tips, follows);
     markAbsent();
     return follows || tips.head == offer_.head;
   }
 
   void linkHistory() const {
     const Path file = own_.folder / "objects/info/alternates";
-    if (!fs::exists(file))
-      writeText(file, fmt::format("{0}/objects\n{0}/{1}\n", offered_.native(), kTwinsFolder));
+    Words folders = {"objects", kTwinsFolder};
+    if (!offer_.subfolder.empty()) folders.emplace_back(kBlanksFolder);
+    std::string text = readText(file);
+    for (const std::string& name : folders) {
+      const std::string line = (offered_ / name).native() + '\n';
+      if (text.find(line) == text.npos) text += line;
+    }
+    writeText(file, text);
   }
 
   void writeFiles() const {
@@ -181,12 +190,25 @@ class Furnisher {
     return offer_.head.branch == tips.head.branch || isSpare(tips, offer_.head.branch);
   }
 
-  void updateRefs(const Tips& tips, bool follows) const {
-    std::set<std::string> names = changedKeys(held_.refs, offer_.refs);
+  // First, since git takes a commit for damaged until it is told of its twin.
+  void updateTwins(std::set<std::string>& names) const {
+    const auto isTwin = [](const std::string& name) { return name.starts_with(kReplaceRefs); };
+    std::set<std::string> twins;
+    std::ranges::copy_if(names, std::inserter(twins, twins.end()), isTwin);
+    std::erase_if(names, isTwin);
+    setRefs(twins);
+  }
+
+  void updateRefs(std::set<std::string> names, const Tips& tips, bool follows) const {
     std::erase_if(names, [&](const std::string& name) {
       return (name == tips.head.branch && !follows) || !isSpare(tips, name);
     });
     if (follows && !offer_.head.branch.empty()) names.insert(offer_.head.branch);
+    if (follows) moveHead();
+    setRefs(names);
+  }
+
+  void setRefs(const std::set<std::string>& names) const {
     // Apart, since `a` must be gone before `a/b` can be made.
     std::string removals, updates;
     for (const std::string& name : names) {
@@ -194,7 +216,6 @@ class Furnisher {
       if (id.empty()) removals += fmt::format("delete {}\n", name);
       if (!id.empty() && !isSymbolic(id)) updates += fmt::format("update {} {}\n", name, id);
     }
-    if (follows) moveHead();
     for (const std::string& orders : {removals, updates}) {
       if (orders.empty()) continue;
       own_.git.run({"update-ref", "--no-deref", "-m", "jailbox: follow the project", "--stdin"},

@@ -13,10 +13,10 @@
 namespace fsworker::git {
 namespace {
 
-constexpr size_t kMaxOutput = size_t{256} << 20;
 constexpr size_t kMaxComplaint = 600;
 constexpr int kCannotStart = 127;
 constexpr int kFatal = 128;
+constexpr const char* kNoReplacements = "GIT_NO_REPLACE_OBJECTS=1";
 
 constexpr std::pair<std::string_view, std::string_view> kQuietSettings[] = {
     {"core.hooksPath", "/dev/null"},
@@ -39,20 +39,6 @@ std::string quotedPath(const Path& path) {
     text += c;
   }
   return text + '"';
-}
-
-template <typename Finish>
-std::string capture(const Git& git, const Words& arguments, std::string_view input, Finish finish) {
-  auto [reader, writer] = ipc::makePipe();
-  Running running = git.start(arguments, ipc::makeMemoryFile(input).get(), writer.get());
-  writer = ipc::Fd();
-  std::string output = ipc::readAll(reader.get(), kMaxOutput + 1, "cannot read from git");
-  if (output.size() > kMaxOutput) {
-    throw std::runtime_error(
-        fmt::format("git {} printed over {} MiB", arguments.front(), kMaxOutput >> 20));
-  }
-  finish(running);
-  return output;
 }
 
 std::string withoutLineEnd(std::string text) {
@@ -106,8 +92,7 @@ void Running::fail(int status) const {
 
 Git::Git(Path program, Words environment)
     : program_(std::move(program)), environment_(std::move(environment)) {
-  environment_.insert(environment_.end(),
-                      {"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1"});
+  environment_.insert(environment_.end(), {"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", kNoReplacements});
   for (const auto& [key, value] : kQuietSettings) *this = withSetting(key, value);
 }
 
@@ -139,6 +124,16 @@ Git Git::in(Path folder) const {
   return git;
 }
 
+Git Git::inWorkTree(const Path& top) const {
+  return in(top).with("GIT_DIR", (top / ".git").native()).with("GIT_WORK_TREE", top.native());
+}
+
+Git Git::withReplacements() const {
+  Git git = *this;
+  std::erase(git.environment_, kNoReplacements);
+  return git;
+}
+
 Git Git::withObjects(const Path& own, const std::vector<Path>& others) const {
   Words quoted;
   for (const Path& other : others) quoted.push_back(quotedPath(other));
@@ -147,13 +142,12 @@ Git Git::withObjects(const Path& own, const std::vector<Path>& others) const {
 }
 
 std::string Git::run(const Words& arguments, std::string_view input) const {
-  return capture(*this, arguments, input, [](Running& running) { running.finish(); });
+  return Pending(*this, arguments, input).output();
 }
 
 std::optional<std::string> Git::ask(const Words& arguments) const {
-  bool yes = false;
-  std::string output = capture(*this, arguments, {}, [&](Running& it) { yes = it.answer(); });
-  return yes ? std::optional(withoutLineEnd(std::move(output))) : std::nullopt;
+  const std::optional<std::string> output = Pending(*this, arguments).answer();
+  return output ? std::optional(withoutLineEnd(*output)) : std::nullopt;
 }
 
 std::string Git::line(const Words& arguments) const {
@@ -177,6 +171,29 @@ Running Git::start(const Words& arguments, int input, int output) const {
   }
   perror("it could not be started");
   _exit(kCannotStart);
+}
+
+Pending::Pending(const Git& git, const Words& arguments, std::string_view input)
+    : running_(git.start(arguments, ipc::makeMemoryFile(input).get(), pipe_.second.get())) {
+  pipe_.second = ipc::Fd();
+}
+
+std::string Pending::read(size_t limit) {
+  std::string output = ipc::readAll(pipe_.first.get(), limit + 1, "cannot read from git");
+  if (output.size() <= limit) return output;
+  throw std::runtime_error(
+      fmt::format("git {} printed over {} MiB", running_.command(), limit >> 20));
+}
+
+std::string Pending::output(size_t limit) {
+  std::string output = read(limit);
+  running_.finish();
+  return output;
+}
+
+std::optional<std::string> Pending::answer() {
+  std::string output = read(kUsualLimit);
+  return running_.answer() ? std::optional(std::move(output)) : std::nullopt;
 }
 
 }  // namespace fsworker::git

@@ -38,6 +38,8 @@ class Running {
   /// Throws for 1 too.
   void finish();
 
+  const std::string& command() const { return command_; }
+
  private:
   [[noreturn]] void fail(int status) const;
 
@@ -55,6 +57,12 @@ class Git {
   Git withSetting(std::string_view key, std::string_view value) const;
   Git withPatience(std::chrono::seconds patience) const;
   Git in(Path folder) const;
+
+  /// At its top, and with no other repository than its `.git`.
+  Git inWorkTree(const Path& top) const;
+
+  /// It heeds `refs/replace/`. Without that, git takes a commit's twin for a damaged object.
+  Git withReplacements() const;
 
   /// It writes objects to `own`, and reads those of `others` too.
   Git withObjects(const Path& own, const std::vector<Path>& others) const;
@@ -76,6 +84,29 @@ class Git {
   unsigned settings_ = 0;
   Path folder_ = "/";
   std::chrono::seconds patience_{0};
+};
+
+/// A git whose output waits to be read, so that it runs side by side with what comes next.
+class Pending {
+ public:
+  /// For a list that is as long as the buyer's own history.
+  static constexpr size_t kAnySize = size_t{1} << 40;
+
+  Pending(const Git& git, const Words& arguments, std::string_view input = {});
+
+  /// Throws unless it succeeds.
+  std::string output(size_t limit = kUsualLimit);
+
+  /// Empty if it exits with 1.
+  std::optional<std::string> answer();
+
+ private:
+  static constexpr size_t kUsualLimit = size_t{256} << 20;
+
+  std::string read(size_t limit);
+
+  std::pair<ipc::Fd, ipc::Fd> pipe_ = ipc::makePipe();
+  Running running_;
 };
 
 }  // namespace fsworker::git

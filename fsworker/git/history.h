@@ -2,12 +2,13 @@
 
 #include "fsworker/git/refs.h"
 #include "fsworker/git/repository.h"
+#include "fsworker/git/versions.h"
 
 namespace fsworker::git {
 
-/// Adds to the stage's cache what `tips` reach and it lacks. This is the one way by which an object
-/// of the buyer's gets into a stage. The project's own store would not do: it also holds whatever
-/// was once added or stashed, and its `gc` would take objects from under the stage.
+/// Adds to the stage's cache what `tips` reach and it lacks, but for a subfolder no file. The
+/// project's own store would not do: it also holds whatever was once added or stashed, and its `gc`
+/// would take objects from under the stage.
 void cacheHistory(const Site& site, const Repository& repository, const Tips& tips);
 
 /// What the cache has been filled from. Once a shallow clone has been deepened, the same tips reach
@@ -17,12 +18,10 @@ Path tipsRecordOf(const Site& site, const Repository& repository);
 /// While the cache has a file of this name, it may hold secrets, and no run may see it.
 constexpr const char* kUnsifted = "unsifted";
 
-/// Returns the stem of each new pack. `kindOfInput` is an option such as "--revs".
-Words packObjects(const Git& git, const Path& packs, const char* kindOfInput,
-                  const std::string& input, bool isPartial, bool mayLack = false);
+/// Adds to the cache those of these objects that the project has, and returns them. `bare` must
+/// have no remote.
+Ids cacheObjects(const Site& site, const Repository& repository, const Git& bare, const Ids& ids);
 
-/// Those whose pointers have no twin.
-void copyLfsObjects(const Repository& repository, const Tips& tips, const Refs& twins,
-                    const Path& cache);
+void dropFromCache(const Site& site, const Repository& repository, const Git& bare, const Ids& ids);
 
 }  // namespace fsworker::git

@@ -151,20 +151,23 @@ class Finder {
 
 }  // namespace
 
-std::map<std::string, std::string> hostFiles(const Site& site) {
+std::map<std::string, std::string> hostFiles(const Site& site, const Repository* top,
+                                             const Config& config) {
   Finder finder(site);
   Words names = site.roster();
   // Also one that the stage was not given, or that is newer than the stage.
   if (std::ranges::count(names, "") == 0) names.emplace_back();
-  bool hasTop = false;
+  bool hasTop = top != nullptr;
+  if (hasTop) finder.addRepository(*top);
   for (const std::string& name : names) {
+    if (name.empty() && hasTop) continue;
     const std::optional<Path> workTree =
         name.empty() ? Repository::findTop(site) : site.project / name;
     if (!workTree || !isRepository(site, *workTree)) continue;
     finder.addRepository(Repository::open(site, name));
     hasTop |= name.empty();
   }
-  if (!hasTop) finder.addConfig(Config(site.git), site.project);
+  if (!hasTop) finder.addConfig(config, site.project);
   return std::move(finder.found);
 }
 

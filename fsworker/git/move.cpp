@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "fsworker/git/lfs.h"
 #include "fsworker/git/review.h"
 
 namespace fsworker::git {
@@ -172,13 +173,16 @@ void keep(const Site& site, const Repository& repository, ipc::ToGit::Keep::Read
     tips.refs[refOf(tips.head)] = tips.head.id;
   }
   tips.head.id = copy(request.getMerge());
+  const std::string revisions =
+      tips.lines() + readTips(repository.git, {"refs/jailbox"}).lines("^");
+  keepLfsContent(site, repository, revisions);
   const Path objects = repository.common / "objects";
   repository.git
       .withObjects(objects, {site.received(repository.name) / "objects",
                              site.offered(repository.name) / "objects"})
       .run({"pack-objects", "-q", "--revs", "--non-empty", "--delta-base-offset",
             "--missing=allow-promisor", objects / "pack/pack"},
-           tips.lines() + readTips(repository.git, {"refs/jailbox"}).lines("^"));
+           revisions);
   std::string orders;
   for (const auto& [name, id] : tips.refs) {
     orders += fmt::format("update refs/jailbox/{}/{} {}\n", site.stage, shortName(name), id);

@@ -46,6 +46,17 @@ void addSparseCheckout(const Repository& repository, Offer& offer) {
   offer.settings["core.sparsecheckoutcone"] = {"false"};
 }
 
+// A server sends new files as changes to those that it believes git has, and git has only blanks of
+// those beside a subfolder. So it is asked for no file until one is needed.
+void fetchOnDemand(Settings& settings) {
+  for (const auto& [key, values] : Settings(settings)) {
+    if (!fits(key, "remote.*.url")) continue;
+    const std::string remote = key.substr(0, key.rfind('.'));
+    settings[remote + ".promisor"] = {"true"};
+    settings[remote + ".partialclonefilter"] = {"blob:none"};
+  }
+}
+
 }  // namespace
 
 Words absentOf(const Repository& repository, std::string_view tracked, const Words& absent) {
@@ -84,6 +95,7 @@ Offer makeOffer(const Repository& repository, const Tips& tips, Words absent, bo
     offer.files[name] = readOwnText(repository.common / name);
   }
   addSparseCheckout(repository, offer);
+  if (!offer.subfolder.empty()) fetchOnDemand(offer.settings);
   return offer;
 }
 

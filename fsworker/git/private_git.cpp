@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "fsworker/git/blanks.h"
+#include "fsworker/git/lfs.h"
 #include "ipc/git_file.h"
 
 namespace fsworker::git {
@@ -42,31 +44,31 @@ Words addedWorktrees(const PrivateGit& own) {
   return paths;
 }
 
-// The agent may have dropped some since.
-std::string exclusionsOf(const Git& git, std::string_view ids) {
-  const std::string answers = git.run({"cat-file", "--batch-check=^%(objectname)"}, ids);
-  std::string lines;
-  for (const std::string_view line : split(answers, '\n')) {
-    if (line.starts_with('^')) lines.append(line) += '\n';
-  }
-  return lines;
+Tips tipsIn(const PrivateGit& own, const Offer& held) {
+  const Tips given = tipsOf(held);
+  const bool isPlain = !fs::exists(own.folder / "commondir");
+  return isPlain && hasTips(own.folder, own.folder, given, {kStash}) ? given
+                                                                     : readTips(own.git, {kStash});
 }
 
 }  // namespace
 
 PrivateGit::PrivateGit(const Site& site, const Path& workTree)
     : folder(workTree / ".git"),
-      git(site.git.in(workTree)
-              .with("GIT_DIR", folder.native())
-              .with("GIT_WORK_TREE", workTree.native())
-              .withPatience(kPatience)) {}
+      git(site.git.inWorkTree(workTree).withReplacements().withPatience(kPatience)) {}
+
+// A power cut can leave it empty.
+bool PrivateGit::hasHead() const {
+  std::error_code missing;
+  return fs::is_regular_file(folder / "HEAD", missing) && !fs::is_empty(folder / "HEAD", missing);
+}
 
 bool PrivateGit::isWhole() const {
   std::error_code missing;
   // `git submodule` may have moved it away, and left a file that says where.
-  return fs::is_regular_file(folder, missing) || (fs::is_regular_file(folder / "HEAD", missing) &&
-                                                  fs::is_directory(folder / "objects", missing) &&
-                                                  fs::is_directory(folder / "refs", missing));
+  return fs::is_regular_file(folder, missing) ||
+         (hasHead() && fs::is_directory(folder / "objects", missing) &&
+          fs::is_directory(folder / "refs", missing));
 }
 
 void PrivateGit::requireNoPipe() const {
@@ -85,7 +87,7 @@ void inspect(const Site& site, const std::string& repository, ipc::GitState::Bui
     if (!fs::exists(own.folder)) return state.setGone(true);
     if (!own.isWhole()) throw std::runtime_error("a part of its .git was removed");
     own.requireNoPipe();
-    const Tips tips = readTips(own.git, {kStash});
+    const Tips tips = tipsIn(own, held);
     const Refs refs = changedRefs(tips.refs, held);
     const Words worktrees = addedWorktrees(own);
     state.setOperation(bytes(operationIn(own.folder)));
@@ -105,14 +107,17 @@ void packNews(const Site& site, ipc::ToGit::Pack::Reader request) {
   ipc::check(ftruncate(ipc::kGitTransit, 0), "cannot empty the transit file");
   ipc::check(lseek(ipc::kGitTransit, 0, SEEK_SET), "cannot empty the transit file");
   if (wanted == ipc::view(request.getReceived()) || wanted == held.head.id + "\n") return;
-  const Git git = PrivateGit(site, held.workTree).git;
-  const ipc::Fd revisions =
-      ipc::makeMemoryFile(wanted + Tips{held.head, held.refs}.lines("^") +
-                          exclusionsOf(git, ipc::view(request.getReceived())));
-  git.withPatience(kPatienceToPack)
-      .start({"pack-objects", "-q", "--revs", "--local", "--non-empty", "--stdout",
-              "--delta-base-offset", "--missing=allow-any"},
-             revisions.get(), ipc::kGitTransit)
+  const PrivateGit own(site, held.workTree);
+  const Git git = own.git.withPatience(kPatienceToPack);
+  // The agent may have dropped some of those that were received.
+  const std::string revisions =
+      wanted + Tips{held.head, held.refs}.lines("^") +
+      linesOf(presentAmong(own.git, ipc::view(request.getReceived())), "^");
+  sendLfsContent(git, revisions);
+  if (!held.subfolder.empty()) sendNamesakes(git, own.folder, site.offeredInside(""));
+  git.start({"pack-objects", "-q", "--revs", "--local", "--non-empty", "--stdout",
+             "--delta-base-offset", "--missing=allow-any"},
+            ipc::makeMemoryFile(revisions).get(), ipc::kGitTransit)
       .finish();
 }
 

@@ -11,6 +11,8 @@ namespace fsworker::git {
 struct PrivateGit {
   PrivateGit(const Site& site, const Path& workTree);
 
+  bool hasHead() const;
+
   /// Whether it has what makes git take a folder for a repository.
   bool isWhole() const;
 

@@ -1,9 +1,10 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
 
+#include "fsworker/git/blanks.h"
+#include "fsworker/git/lfs.h"
 #include "fsworker/git/review.h"
 #include "fsworker/git/twins.h"
 #include "ipc/git_file.h"
@@ -24,11 +25,6 @@ struct Commit {
   std::vector<Difference> changes;
 };
 
-bool isId(std::string_view text) {
-  return (text.size() == 40 || text.size() == 64) &&
-         text.find_first_not_of("0123456789abcdef") == text.npos;
-}
-
 // Git checks the rest when the name is used.
 bool isRefName(std::string_view name) {
   return (name.starts_with("refs/heads/") || name.starts_with("refs/tags/") || name == kStash) &&
@@ -37,14 +33,17 @@ bool isRefName(std::string_view name) {
 
 // The project's own objects are out of sight, so that a commit can hold only what the stage had.
 void checkAndStore(const Site& site, const Repository& repository) {
-  if (lseek(ipc::kGitTransit, 0, SEEK_END) == 0) return;
-  ipc::check(lseek(ipc::kGitTransit, 0, SEEK_SET), "cannot read the transit file");
+  const Path cache = site.offered(repository.name), received = site.received(repository.name);
+  const bool hasPack = forEachParcel([&](const Parcel& parcel, FILE* bytes) {
+    if (parcel.kind == Parcel::Lfs) return receiveLfsContent(received, parcel, bytes);
+    receiveNamesake(repository.git.withObjects(received / "objects", {}), parcel, bytes);
+  });
+  if (!hasPack) return;
+  std::vector<Path> given = {cache / "objects", cache / kTwinsFolder};
+  if (!repository.subfolder.empty()) given.push_back(cache / kBlanksFolder);
   // --strict also wants every object that is pointed to, and a partial clone lacks some.
   const char* check = repository.config.isPartial() ? "--fsck-objects" : "--strict";
-  repository.git
-      .withObjects(
-          site.received(repository.name) / "objects",
-          {site.offered(repository.name) / "objects", site.offered(repository.name) / kTwinsFolder})
+  repository.git.withObjects(received / "objects", given)
       .start({"index-pack", "--stdin", check}, ipc::kGitTransit, ipc::makeMemoryFile({}).get())
       .finish();
 }
@@ -147,8 +146,10 @@ void listCommits(const Site& site, const Repository& repository, const Claim& cl
   const std::set<std::string> fresh = newTips(withTwins, claim.tips, known);
   writeText(site.received(repository.name) / "tips", claim.tips.lines());
   if (!fresh.empty()) {
-    requireNoStandIn(withTwins, claim.tips.lines() + known.lines("^"), base.id,
-                     Sifting::read(site, repository.name).twins);
+    const std::string commits =
+        withTwins.run({"rev-list", "--stdin"}, claim.tips.lines() + known.lines("^"));
+    requireNoStandIn(withTwins, commits, base.id, Sifting::read(site, repository.name).twins);
+    requireNoBlank(site, repository, commits);
   }
   Words others;
   for (const auto& [name, id] : claim.tips.refs) {
@@ -211,15 +212,15 @@ std::vector<Difference> differencesBetween(const Git& git, const std::string& fr
                            treeOf(git, from), treeOf(git, to)});
 }
 
-void receive(const Site& site, const Repository& repository, ipc::GitState::Reader state,
-             ipc::GitCommits::Builder reply) {
+void receive(const Site& site, const std::function<const Repository&()>& open,
+             ipc::GitState::Reader state, ipc::GitCommits::Builder reply) {
   const Claim claim(state);
-  const Head base = readBase(site, repository.name);
-  reply.setRepository(bytes(repository.name));
+  const Head base = readBase(site, ipc::view(state.getRepository()));
+  reply.setRepository(state.getRepository());
   reply.setUnsettled(bytes(whyUnsettled(claim, base)));
   if (claim.tips.head.id == base.id && claim.tips.refs.empty()) return;
   try {
-    listCommits(site, repository, claim, base, reply);
+    listCommits(site, open(), claim, base, reply);
   } catch (const std::runtime_error& error) {
     reply.initOthers(0);
     reply.setRefused(bytes(error.what()));

@@ -7,6 +7,7 @@
 namespace fsworker::git {
 
 constexpr const char* kStash = "refs/stash";
+constexpr std::string_view kReplaceRefs = "refs/replace/";
 
 struct Tips {
   Head head;
@@ -22,6 +23,15 @@ Head readHead(const Git& git);
 /// HEAD, the branches, the tags and the remotes, and what lies below `more`.
 Tips readTips(const Git& git, const Words& more = {});
 
+/// Whether git's plain files say that readTips() would give these, which spares starting git. Any
+/// other way to store refs gives false. `common` is the git folder of the main work tree.
+bool hasTips(const Path& gitFolder, const Path& common, const Tips& tips, const Words& more = {});
+
+/// The buyer's own, without those that name twins.
+Tips tipsOf(const Offer& offer);
+
+bool isId(std::string_view text);
+
 bool isSymbolic(std::string_view value);
 
 /// "main" for "refs/heads/main", and "tags/v1" for "refs/tags/v1".
@@ -35,5 +45,8 @@ std::string treeOf(const Git& git, const std::string& id);
 
 /// "merge", "rebase" and so on, if one is unfinished.
 std::string operationIn(const Path& gitFolder);
+
+/// Throws, to say that none of the agent's commits can be the buyer's, as one of them does `what`.
+[[noreturn]] void refuseCommits(std::string_view what);
 
 }  // namespace fsworker::git

@@ -60,11 +60,13 @@ std::optional<Path> Repository::findTop(const Site& site) {
   return std::nullopt;
 }
 
+Path Repository::workTreeOf(const Site& site, const std::string& name) {
+  return name.empty() ? findTop(site).value_or(site.project) : site.project / name;
+}
+
 Repository Repository::open(const Site& site, const std::string& name) {
-  const Path workTree = name.empty() ? findTop(site).value_or(site.project) : site.project / name;
-  Git git = site.git.in(workTree)
-                .with("GIT_DIR", (workTree / ".git").native())
-                .with("GIT_WORK_TREE", workTree.native());
+  const Path workTree = workTreeOf(site, name);
+  const Git git = site.git.inWorkTree(workTree);
   // The usual case needs no asking.
   Path folder = workTree / ".git", common = folder;
   if (!fs::is_directory(fs::symlink_status(folder)) || fs::exists(folder / "commondir") ||

@@ -10,6 +10,8 @@ struct Repository {
   /// The folder, at or above the project, whose `.git` the project belongs to.
   static std::optional<Path> findTop(const Site& site);
 
+  static Path workTreeOf(const Site& site, const std::string& name);
+
   /// Throws unless git can read it.
   static Repository open(const Site& site, const std::string& name);
 

@@ -3,6 +3,8 @@
 // The project's side of a review. It never opens the stage's .git: the agent's commits come as a
 // pack, which git's fsck must pass, and stay apart from the project's until they are applied.
 
+#include <functional>
+
 #include "fsworker/git/refs.h"
 #include "fsworker/git/repository.h"
 
@@ -34,11 +36,14 @@ std::vector<Difference> differences(const Git& git, const Words& arguments);
 std::vector<Difference> differencesBetween(const Git& git, const std::string& from,
                                            const std::string& to);
 
-/// Paths of the project, each with what the buyer's git does with it.
-std::map<std::string, std::string> hostFiles(const Site& site);
+/// Paths of the project, each with what the buyer's git does with it. `top` and `config` are what a
+/// survey has just found.
+std::map<std::string, std::string> hostFiles(const Site& site, const Repository* top,
+                                             const Config& config);
 
-void receive(const Site& site, const Repository& repository, ipc::GitState::Reader state,
-             ipc::GitCommits::Builder reply);
+/// It opens the repository only if the agent has changed a ref.
+void receive(const Site& site, const std::function<const Repository&()>& open,
+             ipc::GitState::Reader state, ipc::GitCommits::Builder reply);
 
 void plan(const Site& site, const Repository& repository, ipc::GitState::Reader state,
           ipc::GitMove::Builder move);

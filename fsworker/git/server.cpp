@@ -62,8 +62,8 @@ class Reviewer {
   void answer(Request request, Reply reply) {
     switch (request.which()) {
       case ToGit::SURVEY:
-        Start(site_).survey(reply.initSurvey());
-        return Start(site_).addTracked(site_.roster(), reply.getSurvey());
+        surveyed_.emplace(site_).survey(reply.initSurvey());
+        return surveyed_->addTracked(site_.roster(), reply.getSurvey());
       case ToGit::HOST_FILES:
         return listHostFiles(reply);
       case ToGit::UNCOMMITTED:
@@ -74,7 +74,9 @@ class Reviewer {
         return reply.setReceived(
             bytes(readText(site_.received(copy(request.getReceived())) / "tips")));
       case ToGit::RECEIVE:
-        return receive(site_, of(request.getReceive()), request.getReceive(), reply.initCommits());
+        return receive(
+            site_, [&]() -> const Repository& { return of(request.getReceive()); },
+            request.getReceive(), reply.initCommits());
       case ToGit::PLAN:
         return plan(site_, of(request.getPlan()), request.getPlan(), reply.initMove());
       case ToGit::KEEP:
@@ -99,8 +101,11 @@ class Reviewer {
     return repositories_.at(name);
   }
 
-  void listHostFiles(Reply reply) const {
-    const auto files = hostFiles(site_);
+  // A survey serves once, since the buyer's settings may change during a run.
+  void listHostFiles(Reply reply) {
+    if (!surveyed_) surveyed_.emplace(site_).survey(reply.initSurvey());
+    const auto files = hostFiles(site_, surveyed_->top(), surveyed_->config());
+    surveyed_.reset();
     auto list = reply.initHostFiles(ipc::count(files));
     for (unsigned i = 0; const auto& [path, what] : files) {
       list[i].setPath(bytes(path));
@@ -135,6 +140,7 @@ class Reviewer {
   }
 
   Site site_;
+  std::optional<Start> surveyed_;
   std::map<std::string, Repository> repositories_;
   std::map<std::string, Blobs> blobs_;
 };

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "fsworker/git/blanks.h"
 #include "fsworker/git/history.h"
-#include "fsworker/git/versions.h"
+#include "fsworker/git/lfs.h"
+#include "fsworker/git/messages.h"
 #include "ipc/digest.h"
 #include "ipc/git_file.h"
 #include "policy/scan/secrets.h"
@@ -15,19 +17,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A larger blob is kept out only by its name.
-constexpr size_t kMaxScanned = size_t{16} << 20;
+// Raised when more is kept out than before, so that the stages that exist are sifted again.
+constexpr int kEdition = 2;
+
+constexpr const char* kTwinnedFile = "twinned";
 
 std::string rulesOf(const Site& site) {
-  return ipc::sha256Hex(fmt::format("{} {} {}\n{}\n\n{}", JAILBOX_VERSION, site.standInKey,
-                                    site.exclude.size(), fmt::join(site.exclude, "\n"),
-                                    fmt::join(site.allow, "\n")));
+  return ipc::sha256Hex(fmt::format("{} {} {} {}\n{}\n\n{}", JAILBOX_VERSION, kEdition,
+                                    site.standInKey, site.exclude.size(),
+                                    fmt::join(site.exclude, "\n"), fmt::join(site.allow, "\n")));
 }
 
-std::string linesOf(const auto& ids, std::string_view before = "") {
-  std::string lines;
-  for (const std::string_view id : ids) lines.append(before).append(id) += '\n';
-  return lines;
+bool holdsSecret(const Piece& piece) {
+  return !policy::findSecrets(piece.window, 1).empty();
 }
 
 // A folder's path ends in "/".
@@ -49,6 +51,8 @@ HistorySieve::HistorySieve(const Site& site, const Repository& repository, const
       sifting_(Sifting::read(site, repository.name)) {
   // What a start has left half done is not known.
   const bool doubtsAll = sifting_.rules != rulesOf(site) || fs::exists(cache_ / kUnsifted);
+  // Without the record, nothing says what the cache has lost to twins.
+  if (sifting_.rules.empty()) fs::remove(tipsRecordOf(site, repository));
   const bool wasDeepened = !fs::exists(tipsRecordOf(site, repository));
   cacheHistory(site, repository, tips);
   if (!doubtsAll && !fs::exists(cache_ / kUnsifted)) return;
@@ -57,14 +61,8 @@ HistorySieve::HistorySieve(const Site& site, const Repository& repository, const
   if (doubtsAll) bringOriginalsBack();
   hasAllVersions_ = doubtsAll || wasDeepened;
   listVersions(hasAllVersions_ ? allTips() : tips.lines() + linesOf(sifting_.tips, "^"));
-  std::set<std::string_view> seen;
-  std::string ids;
-  for (const Version& it : versions_) {
-    if (seen.insert(it.id).second) ids.append(it.id) += '\n';
-  }
-  forEachBlob(*bare_, ids, kMaxScanned, [&](const std::string& id, auto bytes) {
-    if (bytes && !policy::findSecrets(*bytes, 1).empty()) found_.insert(id);
-  });
+  if (!repository.subfolder.empty()) narrowToSubfolder();
+  scanVersions();
 }
 
 // It has no remote, so git asks nobody for what a partial clone lacks.
@@ -82,31 +80,87 @@ Git HistorySieve::makeBare() const {
   return site_.git.with("GIT_DIR", folder.native()).withObjects(cache_ / "objects", {});
 }
 
+// Only so can git follow a history in which a commit has a twin.
+Git HistorySieve::withTwins() const {
+  std::string refs;
+  for (const auto& [id, twin] : sifting_.twins) {
+    refs += fmt::format("{} {}{}\n", twin, kReplaceRefs, id);
+  }
+  writeText(site_.received(repository_.name) / "bare/packed-refs", refs);
+  return bare_->withObjects(cache_ / "objects", {cache_ / kTwinsFolder}).withReplacements();
+}
+
 // --allow may name them now. Those that the project has lost stay as they are.
 void HistorySieve::bringOriginalsBack() {
-  if (sifting_.twins.empty()) return;
-  const Git project = bare_->withObjects(cache_ / "objects", {repository_.common / "objects"});
-  std::string ids;
-  for (const auto& [id, twin] : sifting_.twins) ids.append(id) += '\n';
-  const std::string answers = project.run({"cat-file", "--batch-check=%(objectname)"}, ids);
-  std::vector<std::string_view> present = split(answers, '\n');
-  std::erase_if(present, [](std::string_view line) { return line.ends_with("missing"); });
-  packObjects(project, cache_ / "objects/pack", "--reuse-delta", linesOf(present), false);
-  for (const std::string_view id : present) {
-    removeTwin(cache_ / kTwinsFolder, std::string(id), sifting_.twins);
+  for (const std::string& id : cacheObjects(site_, repository_, *bare_, twinned())) {
+    removeTwin(cache_ / kTwinsFolder, id, sifting_.twins);
   }
+  fs::remove_all(cache_ / "lfs");
 }
 
 std::string HistorySieve::allTips() const {
   return tips_.lines() + linesOf(sifting_.tips);
 }
 
+Ids HistorySieve::twinned() const {
+  Ids ids;
+  for (const auto& [id, twin] : sifting_.twins) ids.insert(id);
+  return ids;
+}
+
+// It sifts the messages on its way.
 void HistorySieve::listVersions(const std::string& revisions) {
   versions_.clear();
-  forEachNewVersion(*bare_, bare_->run({"rev-list", "--ignore-missing", "--stdin"}, revisions),
-                    [&](std::string_view id, std::string_view path) {
-                      versions_.push_back({std::string(id), std::string(path)});
-                    });
+  const Git git = withTwins();
+  const auto add = [&](Version version) { versions_.push_back(std::move(version)); };
+  // The commits and the tags, and any tree or blob that a tag names.
+  const std::string ids = git.run({"rev-list", "--ignore-missing", "--stdin", "--objects",
+                                   "--no-object-names", "--filter=tree:0", "--missing=allow-any"},
+                                  revisions);
+  std::string commits;
+  forEachObject(git, ids, [&](const Object& it, const Piece& piece) {
+    if (it.type == "tree") return forEachVersionIn(git, it.id, add);
+    if (it.type == "blob") return add({it.id, repository_.subfolder + it.id});
+    if (it.type == "commit") commits.append(it.id) += '\n';
+    if (!piece.isWhole) throw std::runtime_error("the message of " + it.id + " is over 16 MiB");
+    if (!holdsSecret(piece)) return;
+    const std::string twin = twinOfMessage(piece.bytes, site_.standInKey);
+    if (twin != piece.bytes) storeTwin(*bare_, cache_ / kTwinsFolder, it, twin, sifting_.twins);
+  });
+  forEachNewVersion(withTwins(), commits, add);
+}
+
+// The cache has got no file yet. A blob that has ever been in the project is the project's.
+void HistorySieve::narrowToSubfolder() {
+  Ids own, others;
+  for (const Version& it : versions_)
+    (liesBeside(repository_, it.path) ? others : own).insert(it.id);
+  for (const std::string& id : own) others.erase(id);
+  removeBlanks(cache_, own);
+  for (const std::string& id : presentAmong(withTwins(), linesOf(own))) own.erase(id);
+  cacheObjects(site_, repository_, *bare_, own);
+
+  const Ids cached = presentAmong(*bare_, linesOf(others));
+  if (hasAllVersions_) {
+    dropFromCache(site_, repository_, *bare_, cached);
+    for (const std::string& id : others) removeTwin(cache_ / kTwinsFolder, id, sifting_.twins);
+  } else {
+    std::erase_if(
+        others, [&](const auto& id) { return cached.contains(id) || sifting_.twins.contains(id); });
+  }
+  addBlanks(*bare_, cache_, others);
+}
+
+void HistorySieve::scanVersions() {
+  std::set<std::string_view> seen;
+  std::string ids;
+  for (const Version& it : versions_) {
+    if (liesBeside(repository_, it.path)) continue;
+    if (seen.insert(it.id).second) ids.append(it.id) += '\n';
+  }
+  forEachObject(*bare_, ids, [&](const Object& blob, const Piece& piece) {
+    if (!found_.contains(blob.id) && holdsSecret(piece)) found_.insert(blob.id);
+  });
 }
 
 // Whether one is new that the rules alone would not hide.
@@ -123,72 +177,92 @@ bool HistorySieve::notePaths(const Words& paths) {
 Treatment HistorySieve::treatmentOf(std::string_view path, bool isAtHead) const try {
   const std::string own = repository_.inProject(path);
   if (covers(absent_, own)) return Treatment::Hidden;
-  const bool liesBeside = own.starts_with("../");
+  const bool isOutside = own.starts_with("../");
   const Treatment treatment =
-      treatments_.of(policy::RelativePath::parse(liesBeside ? path : own), isAtHead);
-  if (liesBeside) return std::max(treatment, Treatment::Source);
+      treatments_.of(policy::RelativePath::parse(isOutside ? path : own), isAtHead);
+  if (isOutside) return std::max(treatment, Treatment::Source);
   return replaced_.contains(own) ? std::max(treatment, Treatment::Settings) : treatment;
 } catch (const policy::Refused&) {
   return Treatment::Hidden;
 }
 
-std::map<std::string, Treatment> HistorySieve::suspects() const {
-  std::map<std::string, Treatment> suspects;
+HistorySieve::Suspects HistorySieve::suspects() const {
+  Suspects suspects;
   std::map<std::string_view, Treatment> byPath;
-  for (const auto& [id, path] : versions_) {
+  for (const auto& [id, path, isLink] : versions_) {
     const auto [known, isNew] = byPath.emplace(path, Treatment::Source);
     if (isNew) known->second = treatmentOf(path, false);
-    if (known->second > Treatment::Source ||
-        (known->second == Treatment::Source && found_.contains(id))) {
-      suspects[id] = std::max(suspects[id], known->second);
+    // A link holds only a path, whatever its name.
+    const Treatment treatment = isLink ? std::min(known->second, Treatment::Source) : known->second;
+    if (treatment > Treatment::Source || (treatment == Treatment::Source && found_.contains(id))) {
+      suspects[id] = std::max(suspects[id], treatment);
     }
   }
   if (suspects.empty() || tips_.head.id.empty()) return suspects;
   // One blob may have many names, as an empty one has. What the stage shows under any is no secret.
-  forEachVersionIn(*bare_, tips_.head.id, [&](std::string_view id, std::string_view path) {
-    const auto suspect = suspects.find(std::string(id));
-    if (suspect != suspects.end())
-      suspect->second = std::min(suspect->second, treatmentOf(path, true));
+  forEachVersionIn(withTwins(), tips_.head.id, [&](const Version& it) {
+    const auto suspect = suspects.find(it.id);
+    if (suspect == suspects.end() || it.isLink || liesBeside(repository_, it.path)) return;
+    suspect->second = std::min(suspect->second, treatmentOf(it.path, true));
   });
   return suspects;
 }
 
-// Returns the blobs that the cache must lose.
-Words HistorySieve::makeTwins(const std::map<std::string, Treatment>& suspects) {
-  const Path folder = cache_ / kTwinsFolder;
-  const auto hideAll = [&](const std::string& id) {
-    storeTwin(*bare_, folder, id, Veil::standInForAll(id, site_.standInKey), sifting_.twins);
-  };
-  std::string ids;
-  for (const auto& [id, treatment] : suspects) {
-    ids.append(id) += '\n';
-    if (treatment == Treatment::Hidden && sifting_.twins.contains(id)) hideAll(id);
-  }
-  Words leaving;
-  forEachBlob(*bare_, ids, kMaxScanned, [&](const std::string& id, auto bytes) {
-    const Treatment treatment = suspects.at(id);
-    if (bytes == "" || (!bytes && treatment <= Treatment::Source)) return;
-    const bool isPointer = bytes && bytes->starts_with("version https://git-lfs");
-    const bool isWhole =
-        !bytes || treatment == Treatment::Hidden || (isPointer && treatment > Treatment::Source);
-    const Veil veil =
-        isWhole ? Veil{.withholds = true} : Veil::over(*bytes, treatment, site_.standInKey);
-    if (!veil.withholds && !veil.replaces()) return;
-    leaving.push_back(id);
-    if (sifting_.twins.contains(id)) return;
-    veil.withholds ? hideAll(id) : storeTwin(*bare_, folder, id, veil.shown, sifting_.twins);
-  });
-  return leaving;
+void HistorySieve::hideAll(const std::string& blob) {
+  storeTwin(*bare_, cache_ / kTwinsFolder, {blob, "blob"},
+            Veil::standInForAll(blob, site_.standInKey), sifting_.twins);
 }
 
-void HistorySieve::repackWithout(const Words& ids) const {
-  const Path packs = cache_ / "objects/pack";
-  const Words made = packObjects(*bare_, packs, "--revs", allTips() + linesOf(ids, "^"),
-                                 repository_.config.isPartial(), true);
-  for (const fs::directory_entry& entry : fs::directory_iterator(packs)) {
-    if (std::ranges::count(made, entry.path().stem().native()) == 0) fs::remove(entry);
+void HistorySieve::makeTwins(const Suspects& suspects) {
+  std::string ids;
+  for (const auto& [id, treatment] : suspects) {
+    if (treatment == Treatment::Hidden && sifting_.twins.contains(id)) hideAll(id);
+    if (treatment != Treatment::Allowed) ids.append(id) += '\n';
   }
-  fs::remove_all(cache_ / "lfs");
+  forEachObject(*bare_, ids, [&](const Object& blob, const Piece& piece) {
+    if (piece.bytes.empty() || sifting_.twins.contains(blob.id)) return;
+    const Treatment treatment = suspects.at(blob.id);
+    if (!piece.isWhole) {
+      if (treatment > Treatment::Source || found_.contains(blob.id)) hideAll(blob.id);
+      return;
+    }
+    const std::optional<std::string> content = lfsIdIn(piece.bytes);
+    if (content && treatment > Treatment::Source) {
+      fs::remove(lfsFile(cache_, *content));
+      return hideAll(blob.id);
+    }
+    if (treatment == Treatment::Hidden) return hideAll(blob.id);
+    const Veil veil = Veil::over(piece.bytes, treatment, site_.standInKey);
+    if (veil.withholds) return hideAll(blob.id);
+    if (veil.replaces()) storeTwin(*bare_, cache_ / kTwinsFolder, blob, veil.shown, sifting_.twins);
+  });
+}
+
+// The pointer is hidden too, or a checkout would ask a server for what is left out.
+void HistorySieve::siftLfsContent() {
+  const auto isAllowed = [this](std::string_view path) {
+    return treatmentOf(path, true) == Treatment::Allowed;
+  };
+  for (const Version& it : cacheLfsContent(site_, repository_, withTwins(), tips_, isAllowed)) {
+    hideAll(it.id);
+    versions_.push_back(it);
+  }
+}
+
+std::string HistorySieve::twinnedPaths() const {
+  return readText(site_.received(repository_.name) / kTwinnedFile);
+}
+
+void HistorySieve::noteTwinnedPaths() const {
+  const std::string known = hasAllVersions_ ? "" : twinnedPaths();
+  const std::vector<std::string_view> before = split(known, '\0');
+  std::set<std::string_view> paths(before.begin(), before.end());
+  for (const Version& it : versions_) {
+    if (sifting_.twins.contains(it.id) && !liesBeside(repository_, it.path)) paths.insert(it.path);
+  }
+  std::string text;
+  for (const std::string_view path : paths) text.append(path) += '\0';
+  writeText(site_.received(repository_.name) / kTwinnedFile, text);
 }
 
 const Refs& HistorySieve::finish(const Words& absent, const Words& replaced) {
@@ -200,20 +274,16 @@ const Refs& HistorySieve::finish(const Words& absent, const Words& replaced) {
   absent_ = {absent.begin(), absent.end()};
   replaced_ = {replaced.begin(), replaced.end()};
 
-  const Refs before = sifting_.twins;
-  Words leaving = makeTwins(suspects());
-  // A new commit may have brought one back under a name that does not tell.
-  std::string known;
-  for (const auto& [id, twin] : before) known.append(id) += '\n';
-  forEachBlob(*bare_, known, kMaxScanned,
-              [&](const std::string& id, auto) { leaving.push_back(id); });
+  makeTwins(suspects());
+  siftLfsContent();
+  noteTwinnedPaths();
   sifting_.rules = rulesOf(site_);
   const std::string tips = tips_.lines();
   for (const std::string_view tip : split(tips, '\n')) sifting_.tips.emplace(tip);
   // First, since only this record can lead back to an original.
   sifting_.write(site_, repository_.name);
-  if (!leaving.empty()) repackWithout(leaving);
-  copyLfsObjects(repository_, tips_, sifting_.twins, cache_);
+  // Not only the new ones: a new commit may have brought one back under a name that does not tell.
+  dropFromCache(site_, repository_, *bare_, presentAmong(*bare_, linesOf(twinned())));
   fs::remove(cache_ / kUnsifted);
   return sifting_.twins;
 }

@@ -7,33 +7,39 @@
 
 namespace fsworker::git {
 
-/// Brings one repository's cached history up to date, and keeps secrets out of it: each version in
-/// which the scanner finds one, each of a file that has had a secret's name, and each of a file
-/// that the stage has replaced or left out. Only what is new is looked at, unless the rules have
-/// changed.
+/// Brings one repository's cached history up to date, and keeps secrets out of it: each version,
+/// message and content of Git LFS in which the scanner finds one, each version of a file that has
+/// had a secret's name, and each of a file that the stage has replaced or left out. Only what is
+/// new is looked at, unless the rules have changed.
 class HistorySieve {
  public:
   /// Does the part that takes long, and need not wait for the files. All three must outlive it.
   HistorySieve(const Site& site, const Repository& repository, const Tips& tips);
 
-  /// The paths are the project's. Returns the twin of each blob that is kept out.
+  /// The paths are the project's. Returns the twin of each object that is kept out.
   const Refs& finish(const Words& absent, const Words& replaced);
 
+  /// Those of the work tree at which any version has a twin, each ended by a NUL.
+  std::string twinnedPaths() const;
+
  private:
-  struct Version {
-    std::string id;
-    std::string path;
-  };
+  using Suspects = std::map<std::string, Treatment>;
 
   Git makeBare() const;
+  Git withTwins() const;
   void bringOriginalsBack();
   void listVersions(const std::string& revisions);
+  void narrowToSubfolder();
+  void scanVersions();
   std::string allTips() const;
+  Ids twinned() const;
   bool notePaths(const Words& paths);
   Treatment treatmentOf(std::string_view path, bool isAtHead) const;
-  std::map<std::string, Treatment> suspects() const;
-  Words makeTwins(const std::map<std::string, Treatment>& suspects);
-  void repackWithout(const Words& ids) const;
+  Suspects suspects() const;
+  void hideAll(const std::string& blob);
+  void makeTwins(const Suspects& suspects);
+  void siftLfsContent();
+  void noteTwinnedPaths() const;
 
   const Site& site_;
   const Repository& repository_;
@@ -45,7 +51,7 @@ class HistorySieve {
   std::vector<Version> versions_;
   bool hasAllVersions_ = false;
   /// Those of the versions in which the scanner finds a secret.
-  std::set<std::string> found_;
+  Ids found_;
   std::set<std::string, std::less<>> absent_;
   std::set<std::string, std::less<>> replaced_;
 };

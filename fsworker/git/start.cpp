@@ -1,11 +1,14 @@
 #include "fsworker/git/start.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 
 #include "fsworker/git/carried.h"
+#include "fsworker/git/hooks.h"
 #include "fsworker/git/offer.h"
 #include "fsworker/git/review.h"
 #include "ipc/git_file.h"
@@ -82,13 +85,45 @@ std::string laggingFile(const Site& site, const Repository& repository, const He
   return {};
 }
 
-// Only looked for: what it holds is the agent's.
+// Only looked at: what it holds is the agent's.
+Path gitFolderOf(const Site& site, const Repository& repository) {
+  return repository.subfolder.empty() ? site.files / repository.name / ".git"
+                                      : site.folder / ipc::kGitOuter;
+}
+
 bool hasGitFolder(const Site& site, const Repository& repository) {
-  const Path folder = repository.subfolder.empty() ? site.files / repository.name / ".git"
-                                                   : site.folder / ipc::kGitOuter;
+  const Path folder = gitFolderOf(site, repository);
   std::error_code missing;
-  return fs::exists(folder / "HEAD", missing) && fs::exists(folder / "refs", missing) &&
+  return fs::exists(folder / "HEAD", missing) && !fs::is_empty(folder / "HEAD", missing) &&
+         fs::exists(folder / "refs", missing) &&
          fs::exists(folder / "objects/info/alternates", missing);
+}
+
+// A file that is missing is newer than all.
+std::pair<time_t, long> changeTimeOf(const Path& file) {
+  struct stat status {};
+  if (lstat(file.c_str(), &status) < 0) return {std::numeric_limits<time_t>::max(), 0};
+  return {status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+// Whether the index and the files with stand-ins are as the last start has left them.
+bool areTwinsSettled(const Site& site, const Repository& repository, const Words& replaced) {
+  if (replaced.empty()) return true;
+  const auto settled = changeTimeOf(site.offered(repository.name) / "held");
+  return changeTimeOf(gitFolderOf(site, repository) / "index") < settled &&
+         std::ranges::all_of(replaced, [&](const std::string& path) {
+           return changeTimeOf(site.files / repository.inProject(path)) < settled;
+         });
+}
+
+// They are mostly those of the last start.
+Tips currentTips(const Site& site, const Repository& repository) {
+  if (site.folder.empty()) return {};
+  if (const std::optional<Offer> held = readOffer(site.offered(repository.name) / "held")) {
+    Tips last = tipsOf(*held);
+    if (hasTips(repository.folder, repository.common, last)) return last;
+  }
+  return readTips(repository.git);
 }
 
 }  // namespace
@@ -99,10 +134,12 @@ void Start::note(const std::string& name, const std::exception& error) {
 }
 
 std::optional<Start::Checkout> Start::open(const std::string& name) try {
+  Pending listing(site_.git.inWorkTree(Repository::workTreeOf(site_, name)),
+                  {"ls-files", "-z", "--recurse-submodules"});
   Repository repository = Repository::open(site_, name);
   repository.requireOwn(site_);
-  Tips tips = readTips(repository.git);
-  std::string tracked = repository.git.run({"ls-files", "-z", "--recurse-submodules"});
+  Tips tips = currentTips(site_, repository);
+  std::string tracked = listing.output();
   // A folder that the repository above knows nothing of is not a part of it.
   if (!repository.subfolder.empty() && trackedBelow(tracked, repository.subfolder).empty()) {
     return std::nullopt;
@@ -115,13 +152,14 @@ std::optional<Start::Checkout> Start::open(const std::string& name) try {
 
 void Start::survey(ipc::GitSurvey::Builder survey) {
   if (Repository::findTop(site_)) top_ = open("");
-  const Config config = top_ ? top_->repository.config : Config(site_.git);
+  if (!top_) usersConfig_.emplace(site_.git);
+  const Config& config = this->config();
   const Path base = top_ ? top_->repository.workTree : site_.project;
   survey.setUserConfig(bytes(configText(userSettings(config, site_.signs))));
   survey.setUserIgnore(bytes(userFile(site_, config, base, "core.excludesfile", "ignore")));
   survey.setUserAttributes(
       bytes(userFile(site_, config, base, "core.attributesfile", "attributes")));
-  fillIgnoreFiles(survey, top_ ? &top_->repository : nullptr);
+  fillIgnoreFiles(survey, top());
   if (!top_) return;
   survey.setTop(bytes(base.native()));
   survey.setTracked(bytes(trackedBelow(top_->tracked, top_->repository.subfolder)));
@@ -156,13 +194,13 @@ bool Start::offerOne(const Checkout& checkout, const Words& absent, const Words&
   const Refs& twins = sieve.finish(absent, replaced);
   Offer offer = makeOffer(repository, tips, absentOf(repository, tracked, absent), site_.signs);
   for (const auto& [id, twin] : twins) offer.refs[std::string(kReplaceRefs) + id] = twin;
-  const Words replacedHere = absentOf(repository, tracked, replaced);
-  if (!twins.empty() || !replaced.empty()) {
-    addHooks(offer, replacedHere, fs::exists(repository.common / "lfs"));
+  if (!twins.empty() || !replaced.empty() || !repository.subfolder.empty()) {
+    addHooks(offer, sieve.twinnedPaths(), fs::exists(repository.common / "lfs"));
+    joinHooks(site_, repository, tracked, offer);
   }
-  // Such a file may have been written since its entry in the index was settled.
-  if (replacedHere.empty() && readOffer(folder / "held") == offer &&
-      hasGitFolder(site_, repository) && readBase(site_, repository.name) == offer.head) {
+  if (readOffer(folder / "held") == offer && hasGitFolder(site_, repository) &&
+      readBase(site_, repository.name) == offer.head &&
+      areTwinsSettled(site_, repository, absentOf(repository, tracked, replaced))) {
     return false;
   }
   fs::create_directories(folder / "objects");
@@ -212,7 +250,7 @@ void Start::offer(ipc::ToGit::Offer::Reader request, ipc::FromGit::Offered::Buil
   fillPairs(stored->initRepositories(ipc::count(roster)), roster);
   const std::string text = ipc::gitFileOf(stored.encode());
   if (readText(site_.folder / ipc::kGitRoster) != text)
-    writeText(site_.folder / ipc::kGitRoster, text);
+    writeDurably(site_.folder / ipc::kGitRoster, text);
 
   auto bases = reply.initBases(ipc::count(offered_));
   for (unsigned i = 0; i < bases.size(); ++i) {
@@ -241,6 +279,7 @@ bool Start::hasHeadMoved() const {
   if (!top_) return false;
   // A checkout changes the files first, and holds this lock meanwhile.
   if (fs::exists(top_->repository.folder / "index.lock")) return true;
+  if (hasTips(top_->repository.folder, top_->repository.common, top_->tips)) return false;
   const Head head = readHead(top_->repository.git);
   return head != top_->tips.head && head != readBase(site_, "");
 }

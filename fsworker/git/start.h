@@ -11,6 +11,10 @@ class Start {
 
   void survey(ipc::GitSurvey::Builder survey);
 
+  /// What the survey has found. Without a repository, the settings are the user's.
+  const Repository* top() const { return top_ ? &top_->repository : nullptr; }
+  const Config& config() const { return top_ ? top_->repository.config : usersConfig_.value(); }
+
   /// Adds what these repositories below the top track.
   void addTracked(const Words& nested, ipc::GitSurvey::Builder survey) const;
 
@@ -38,6 +42,7 @@ class Start {
 
   const Site& site_;
   std::optional<Checkout> top_;
+  std::optional<Config> usersConfig_;
   std::optional<HistorySieve> topSieve_;
   Words offered_;
   Words notes_;

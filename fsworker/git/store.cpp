@@ -86,15 +86,49 @@ std::string readOwnText(const Path& file) {
   return fs::is_symlink(file) ? "" : readText(file);
 }
 
+// Two reviews may write at once. Git passes over a name with this end.
+NewFile::NewFile(Path path)
+    : path_(std::move(path)),
+      what_("cannot write " + path_.native()),
+      draft_(path_.native() + ".XXXXXX.lock") {
+  fs::create_directories(path_.parent_path());
+  file_ = ipc::Fd(ipc::check(mkostemps(draft_.data(), sizeof ".lock" - 1, O_CLOEXEC), what_));
+}
+
+NewFile::~NewFile() {
+  if (file_) unlink(draft_.c_str());
+}
+
+void NewFile::write(std::string_view bytes) const {
+  ipc::writeAll(file_.get(), bytes, what_);
+}
+
+void NewFile::sync() const {
+  ipc::check(fsync(file_.get()), what_);
+}
+
+void NewFile::finish() {
+  ipc::check(fchmod(file_.get(), 0644), what_);
+  ipc::check(rename(draft_.c_str(), path_.c_str()), what_);
+  file_ = ipc::Fd();
+}
+
 void writeText(const Path& file, std::string_view text) {
-  const std::string what = "cannot write " + file.native();
-  // Two reviews may write at once. Git passes over a name with this end.
-  std::string fresh = file.native() + ".XXXXXX.lock";
-  fs::create_directories(file.parent_path());
-  const ipc::Fd fd(ipc::check(mkostemps(fresh.data(), sizeof ".lock" - 1, O_CLOEXEC), what));
-  ipc::check(fchmod(fd.get(), 0644), what);
-  ipc::writeAll(fd.get(), text, what);
-  ipc::check(rename(fresh.c_str(), file.c_str()), what);
+  NewFile fresh(file);
+  fresh.write(text);
+  fresh.finish();
+}
+
+void writeDurably(const Path& file, std::string_view text) {
+  NewFile fresh(file);
+  fresh.write(text);
+  fresh.sync();
+  fresh.finish();
+}
+
+std::optional<ipc::Frame> readUnsynced(const Path& file) {
+  std::error_code missing;
+  return fs::is_empty(file, missing) ? std::nullopt : ipc::readGitFile(file);
 }
 
 void copyIndex(const Path& from, const Path& to) {
@@ -107,7 +141,7 @@ void copyIndex(const Path& from, const Path& to) {
 }
 
 std::optional<Offer> readOffer(const Path& file) {
-  const std::optional<ipc::Frame> frame = ipc::readGitFile(file);
+  const std::optional<ipc::Frame> frame = readUnsynced(file);
   if (!frame) return std::nullopt;
   const auto stored = frame->as<ipc::GitOffer>();
   Offer offer{.workTree = copy(stored.getWorkTree()),
@@ -149,7 +183,7 @@ void writeBase(const Site& site, std::string_view repository, const Head& base) 
   ipc::Draft<ipc::GitState> stored;
   stored->setBranch(bytes(base.branch));
   stored->setHead(bytes(base.id));
-  writeText(site.received(repository) / "base", ipc::gitFileOf(stored.encode()));
+  writeDurably(site.received(repository) / "base", ipc::gitFileOf(stored.encode()));
 }
 
 std::map<std::string, std::string> mapOf(capnp::List<ipc::GitPair>::Reader pairs) {

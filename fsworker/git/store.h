@@ -5,12 +5,17 @@
 //   offered/roster        the repositories                  } Written at a start. A run sees all
 //   offered/KEY/objects   the history that the stage gets   } of it, read-only, and so does the
 //   offered/KEY/twins     what stands in for its secrets    } stage's side.
+//   offered/KEY/blanks    and for files beside a subfolder  }
+//   offered/KEY/lfs       the content of Git LFS            }
+//   offered/KEY/hooks     those that run the project's too  }
 //   offered/KEY/offer     what its .git should be made from }
 //   offered/KEY/held      what it was last made from        }
 //   received/KEY/objects  the agent's commits, once checked
+//   received/KEY/lfs      what they hold in Git LFS
 //   received/KEY/tips     the newest of them
 //   received/KEY/base     the branch and the commit at which they begin
-//   received/KEY/sifting  which blobs are kept out of the history
+//   received/KEY/sifting  which objects are kept out of the history
+//   received/KEY/twinned  the paths at which they were
 //   received/KEY/bare     a repository with no settings, in which to read that history
 //   outer                 the .git of a project that is a subfolder
 //   beside                what a run puts beside the project, such as a further work tree
@@ -19,6 +24,7 @@
 
 #include "fsworker/git/git.h"
 #include "ipc/bytes.h"
+#include "ipc/frame.h"
 #include "ipc/git.capnp.h"
 
 namespace fsworker::git {
@@ -86,8 +92,31 @@ std::string readText(const Path& file);
 /// Also empty for a link. A `.git` that came with a download could point one at any secret.
 std::string readOwnText(const Path& file);
 
-/// Whole or not at all, and with the folders above it.
+/// It appears whole or not at all, and with the folders above it.
+class NewFile {
+ public:
+  explicit NewFile(Path path);
+  NewFile(const NewFile&) = delete;
+  ~NewFile();
+
+  void write(std::string_view bytes) const;
+  void sync() const;
+  void finish();
+
+ private:
+  Path path_;
+  std::string what_;
+  std::string draft_;
+  ipc::Fd file_;
+};
+
 void writeText(const Path& file, std::string_view text);
+
+/// For a record that no start could make again.
+void writeDurably(const Path& file, std::string_view text);
+
+/// For one that a start makes again, and so a power cut may have emptied.
+std::optional<ipc::Frame> readUnsynced(const Path& file);
 
 /// With its time, by which git tells whether an index can be trusted. A missing one, or a link,
 /// gives none.

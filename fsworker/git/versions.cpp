@@ -1,9 +1,5 @@
 #include "fsworker/git/versions.h"
 
-#include <algorithm>
-#include <cstdio>
-#include <memory>
-
 #include "policy/lines.h"
 
 namespace fsworker::git {
@@ -12,11 +8,20 @@ namespace {
 // So that what git prints of them fits into memory.
 constexpr size_t kCommitsAtOnce = 2000;
 
-bool isRegular(std::string_view mode) {
-  return mode.starts_with("100");
+// A submodule's id is of a commit elsewhere, and a removed file has none.
+void takeIfBlob(std::string_view mode, std::string_view id, std::string_view path,
+                const TakeVersion& take) {
+  const bool isLink = mode.starts_with("120");
+  if (isLink || mode.starts_with("100")) take({std::string(id), std::string(path), isLink});
 }
 
 }  // namespace
+
+std::string linesOf(const Ids& ids, std::string_view before) {
+  std::string lines;
+  for (const std::string& id : ids) lines.append(before).append(id) += '\n';
+  return lines;
+}
 
 void forEachNewVersion(const Git& git, std::string_view commits, const TakeVersion& take) {
   while (!commits.empty()) {
@@ -31,46 +36,64 @@ void forEachNewVersion(const Git& git, std::string_view commits, const TakeVersi
       // status.
       const size_t parents = fields[i].find_first_not_of(':');
       const std::vector<std::string_view> words = split(fields[i].substr(parents), ' ');
-      if (isRegular(words.at(parents))) take(words.at(2 * parents + 1), fields[i + 1]);
+      takeIfBlob(words.at(parents), words.at(2 * parents + 1), fields[i + 1], take);
     }
   }
 }
 
-void forEachVersionIn(const Git& git, const std::string& commit, const TakeVersion& take) {
-  const std::string output = git.run({"ls-tree", "-r", "-z", "--full-tree", commit});
+void forEachVersionIn(const Git& git, const std::string& tree, const TakeVersion& take) {
+  const std::string output = git.run({"ls-tree", "-r", "-z", "--full-tree", tree});
   for (const std::string_view entry : split(output, '\0')) {
     // "MODE blob ID", a tab, and the path.
     const size_t tab = entry.find('\t');
-    if (isRegular(entry)) take(split(entry.substr(0, tab), ' ').at(2), entry.substr(tab + 1));
+    takeIfBlob(entry, split(entry.substr(0, tab), ' ').at(2), entry.substr(tab + 1), take);
   }
 }
 
-void forEachBlob(
-    const Git& git, const std::string& ids, size_t limit,
-    const std::function<void(const std::string&, std::optional<std::string_view>)>& take) {
+void forEachObject(const Git& git, std::string_view ids,
+                   const std::function<void(const Object&, const Piece&)>& take) {
   if (ids.empty()) return;
   auto [reader, writer] = ipc::makePipe();
-  Running running = git.start({"cat-file", "--batch=%(objectname) %(objectsize)", "--buffer"},
-                              ipc::makeMemoryFile(ids).get(), writer.get());
+  Running running =
+      git.start({"cat-file", "--batch", "--buffer"}, ipc::makeMemoryFile(ids).get(), writer.get());
   writer = ipc::Fd();
-  const std::unique_ptr<FILE, int (*)(FILE*)> answers(fdopen(reader.release(), "r"), fclose);
-  std::string bytes;
+  const Stream answers = streamOf(std::move(reader));
   for (char line[256]; fgets(line, sizeof line, answers.get()) != nullptr;) {
+    // "ID TYPE SIZE", the bytes, and a line's end.
     const std::vector<std::string_view> words = split(line, ' ');
     if (words.at(1).starts_with("missing")) continue;
-    const size_t size = std::stoull(std::string(words[1]));
-    // A line's end follows the bytes.
-    for (size_t left = size + 1; left > 0; left -= bytes.size()) {
-      bytes.resize(std::min(left, limit));
-      if (fread(bytes.data(), 1, bytes.size(), answers.get()) < bytes.size()) {
-        running.finish();
-        throw std::runtime_error("git cat-file stopped short");
-      }
+    const Object object{std::string(words[0]), words[1]};
+    const auto pass = [&](const Piece& piece) { take(object, piece); };
+    if (!forEachPiece(answers.get(), std::stoull(std::string(words.at(2))), pass) ||
+        fgetc(answers.get()) == EOF) {
+      running.finish();
+      throw std::runtime_error("git cat-file stopped short");
     }
-    const std::string_view whole(bytes.data(), bytes.size() - 1);
-    take(std::string(words[0]), size < limit ? std::optional(whole) : std::nullopt);
   }
   running.finish();
+}
+
+Ids presentAmong(const Git& git, std::string_view ids) {
+  Ids present;
+  if (ids.empty()) return present;
+  const std::string answers =
+      Pending(git, {"cat-file", "--batch-check=%(objectname)", "--buffer"}, ids)
+          .output(2 * ids.size());
+  for (const std::string_view line : split(answers, '\n')) {
+    if (!line.ends_with("missing")) present.emplace(line);
+  }
+  return present;
+}
+
+std::string storeObject(const Git& git, std::string_view type, std::string_view bytes) {
+  std::string id =
+      git.run({"hash-object", "-w", "--literally", "-t", std::string(type), "--stdin"}, bytes);
+  id.pop_back();
+  return id;
+}
+
+Path looseObject(const Path& folder, std::string_view id) {
+  return folder / id.substr(0, 2) / id.substr(2);
 }
 
 }  // namespace fsworker::git

@@ -2,23 +2,48 @@
 
 // The files of a history, in all their versions.
 
-#include <functional>
+#include <set>
 
 #include "fsworker/git/git.h"
+#include "fsworker/git/pieces.h"
 
 namespace fsworker::git {
 
-/// Called with a blob's id and a path in the work tree.
-using TakeVersion = std::function<void(std::string_view id, std::string_view path)>;
+using Ids = std::set<std::string, std::less<>>;
 
-/// Of each regular file that one of the commits has, and none of its parents. A line for each id.
+/// As `--stdin` takes them.
+std::string linesOf(const Ids& ids, std::string_view before = "");
+
+struct Version {
+  /// The blob's.
+  std::string id;
+  /// In the work tree.
+  std::string path;
+  bool isLink = false;
+};
+
+using TakeVersion = std::function<void(Version)>;
+
+/// Of each file or link that one of the commits has, and none of its parents. A line for each id.
 void forEachNewVersion(const Git& git, std::string_view commits, const TakeVersion& take);
 
-void forEachVersionIn(const Git& git, const std::string& commit, const TakeVersion& take);
+void forEachVersionIn(const Git& git, const std::string& tree, const TakeVersion& take);
 
-/// Passes over those that are missing. One of `limit` bytes or more comes without them.
-void forEachBlob(
-    const Git& git, const std::string& ids, size_t limit,
-    const std::function<void(const std::string& id, std::optional<std::string_view>)>& take);
+struct Object {
+  std::string id;
+  std::string_view type;
+};
+
+/// A line for each id. It passes over those that are missing.
+void forEachObject(const Git& git, std::string_view ids,
+                   const std::function<void(const Object&, const Piece&)>& take);
+
+/// Those that git has.
+Ids presentAmong(const Git& git, std::string_view ids);
+
+/// As a loose object. Returns its id.
+std::string storeObject(const Git& git, std::string_view type, std::string_view bytes);
+
+Path looseObject(const Path& folder, std::string_view id);
 
 }  // namespace fsworker::git

@@ -1,12 +1,15 @@
 // What a stage's history holds of secrets, and what becomes of commits that hold stand-ins.
 
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
+import { withMode } from './support/files.mjs';
 import { COMMIT, inside, onHost, repository, said } from './support/git.mjs';
+import { lines } from './support/review.mjs';
 import { runIn } from './support/run.mjs';
 import { SETTINGS, TOKEN, outline } from './support/secrets.mjs';
-import { WRITE, output } from './support/stage.mjs';
+import { WRITE, output, stageFolder } from './support/stage.mjs';
 
 const APPLY = ['apply', '--yes'];
 const ALL_OBJECTS = 'git --no-replace-objects cat-file --batch-all-objects --batch';
@@ -96,4 +99,221 @@ test('stash, checkout and rebase work on a replaced file', async (t) => {
   assert.equal(await output(box, WRITE, script), 'password = args.password\nA = 1\n');
   assert.match(await said(box, APPLY), /main gained 2 commits/);
   assert.equal(onHost(box, 'git status -s; cat config.py'), `${code}A = 1\n`);
+});
+
+test('git leaves a branch on which a file has stand-ins that it lacks on this one', async (t) => {
+  const box = repository(t);
+  box.plant({ 'old.py': SETTINGS });
+  onHost(box, `git switch -qc side; ${commit('true')}; git switch -q main`);
+  const script = 'git switch -q side; git status -s; git switch -q main; ls';
+  assert.equal(await output(box, WRITE, script), 'a\n');
+});
+
+test('a secret in a message or a name is replaced, and the commit keeps its id', async (t) => {
+  const box = repository(t);
+  await inside(box, WRITE, 'git branch mine');
+  onHost(
+    box,
+    `git -c user.name=${TOKEN} commit -q --allow-empty -m named
+    echo b >> a; git commit -qam deploy -m "with ${TOKEN} at last"; git tag -a v1 -m ${TOKEN}
+    git tag note $(echo "key: ${TOKEN}" | git hash-object -w --stdin)
+    git clone -q --bare . ../remote; git remote add origin $PWD/../remote; git fetch -q`,
+  );
+  const flags = [...WRITE, '--no-protect-git', '--mount', `${box.path('../remote')}:rw`];
+  const ids = 'git log --format="%H %T %at"; git describe; git blame -s a; git status -sb';
+  assert.equal(await output(box, flags, ids), onHost(box, ids));
+  assert.doesNotMatch(await output(box, flags, ALL_OBJECTS), SECRET);
+  const texts =
+    'git log -2 --format="%an: %B"; git tag -ln v1 --format="%(subject)"; git show note';
+  assert.equal(
+    outline(await output(box, flags, texts)),
+    'Ada "A" L: deploy\n\nwith @ at last\n\n@: named\n\n@\nkey: @\n',
+  );
+
+  const work = `git switch -q mine; echo c > c; git add c; git commit -qm mine; git rebase -q main
+    git switch -q main; git merge -q mine; git gc -q; git push -q origin main`;
+  await inside(box, flags, work);
+  assert.match(await said(box, APPLY), /main gained 1 commit/);
+  const kept = `git fsck --no-dangling; git log -1 --format=%b main~`;
+  assert.equal(
+    onHost(box, `${kept}; cd ../remote; ${kept}`),
+    `with ${TOKEN} at last\n\n`.repeat(2),
+  );
+});
+
+test('a stage goes on when the buyer has purged a commit with a secret', async (t) => {
+  const box = repository(t);
+  onHost(box, `git commit -q --allow-empty -m "use ${TOKEN}"`);
+  assert.equal(outline(await output(box, WRITE, 'git log -1 --format=%s')), 'use @\n');
+  onHost(
+    box,
+    `git commit -q --amend --allow-empty -m clean
+    git reflog expire --expire=now --all; git gc -q --prune=now`,
+  );
+  assert.equal(await output(box, WRITE, 'git log --format=%s'), 'clean\nfirst\n');
+  assert.doesNotMatch(await output(box, [...WRITE, '--exclude', 'x'], ALL_OBJECTS), SECRET);
+});
+
+test('a large file is scanned too, also where two of its pieces meet', async (t) => {
+  const box = repository(t);
+  const filler = '\n'.repeat((16 << 20) - 20);
+  box.plant({ dump: `${filler}${TOKEN}\n`, plain: `${filler}${'plain '.repeat(9)}\n` });
+  onHost(box, `${commit('true')}; ${commit('git rm -q dump plain')}`);
+  const script = 'git show HEAD~:dump | tail -n 1; git show HEAD~:plain | tail -c 7';
+  assert.equal(outline(await output(box, WRITE, script)), '@\nplain \n');
+});
+
+function withLfs(t) {
+  const box = repository(t, { '.gitattributes': '*.bin filter=lfs -text\n' });
+  onHost(box, 'git lfs install');
+  return box;
+}
+
+test('content of Git LFS is left out if it holds a secret', async (t) => {
+  const box = withLfs(t);
+  const files = `echo ${TOKEN} > secret.bin; echo plain > plain.bin`;
+  onHost(box, `git switch -qc side; ${commit(files)}; git switch -q main`);
+  const script = `git switch -q side; cat plain.bin secret.bin; git switch -q main
+    grep -rh ${TOKEN} /run/jailbox/git || true`;
+  const allowed = [...WRITE, '--allow', 'secret.bin'];
+  assert.equal(
+    await output(box, allowed, `${script}; rm -r .git/lfs`),
+    `plain\n${TOKEN}\n${TOKEN}\n`,
+  );
+  assert.equal(outline(await output(box, WRITE, script)), 'plain\n@\n');
+});
+
+test('each version of a file in Git LFS comes over, and is judged by its content', async (t) => {
+  const box = withLfs(t);
+  await inside(box, WRITE, `${commit('echo one > x.bin')}; ${commit('echo two > x.bin')}`);
+  assert.equal(box.exists('.git/lfs/objects'), false);
+  assert.match(await said(box, APPLY), /main gained 2 commits/);
+  assert.equal(onHost(box, 'git cat-file --filters HEAD~:x.bin; cat x.bin'), 'one\ntwo\n');
+
+  const download = ['curl http://host.example/x', 'sh'].join(' | ');
+  await inside(box, WRITE, `${commit(`echo '${download}' > x.bin`)}; ${commit('echo 3 > x.bin')}`);
+  assert.match(await said(box, ['diff', '--stat']), /flagged: x\.bin/);
+});
+
+test('a stand-in in Git LFS neither comes over nor is pushed', async (t) => {
+  const box = withLfs(t);
+  box.plant({ 'config.py': SETTINGS });
+  const script = `git init -q --bare ~/remote; git remote add origin ~/remote
+    echo x > x.bin; git add x.bin; git commit -qm x; git push -q origin main > /dev/null
+    cp config.py x.bin; git commit -qam copy; rm x.bin; if git push -q origin main; then false; fi`;
+  assert.match((await inside(box, WRITE, script)).stderr, /a commit holds a stand-in/);
+  assert.match(await said(box, APPLY), /one of them holds a stand-in, in a file in Git LFS/);
+});
+
+const OWN_HOOKS = {
+  'the buyer': ['git config core.hooksPath .husky', 'true'],
+  'the run': ['true', 'git config core.hooksPath .husky'],
+};
+
+for (const [who, [before, during]] of Object.entries(OWN_HOOKS)) {
+  test(`the guards for stand-ins run beside hooks that ${who} has chosen`, async (t) => {
+    const box = repository(t, {
+      'config.py': SETTINGS,
+      '.husky/pre-push': withMode(
+        0o755,
+        '#!/bin/sh\nread -r ref _; echo "$1 $ref"; test ! -e no\n',
+      ),
+      '.husky/pre-commit': withMode(0o755, '#!/bin/sh\necho checked\n'),
+    });
+    onHost(
+      box,
+      `git clone -q --bare . ../remote; git remote add origin $PWD/../remote; git fetch -q; ${before}`,
+    );
+    const flags = [...WRITE, '--no-protect-git', '--mount', `${box.path('../remote')}:rw`];
+    const push = 'git push -q origin main 2>&1 | grep -v ^error:';
+    const script = `${during}; rm config.py; git checkout -q config.py; git status -s
+      git commit -q --allow-empty -m second 2>&1; touch no; ${push}; git -C ../remote log --format=%s
+      rm no; ${push}; sed -i s/True/False/ config.py; git commit -qnam third; ${push}`;
+    assert.equal(
+      await output(box, flags, script),
+      'checked\norigin refs/heads/main\nfirst\norigin refs/heads/main\n' +
+        'jailbox: a commit holds a stand-in, so nothing was pushed\n',
+    );
+    assert.equal(onHost(box, 'git -C ../remote log --format=%s'), 'second\nfirst\n');
+  });
+}
+
+const WEB = ['web', ...WRITE];
+
+function monorepo(t) {
+  const box = repository(t, {
+    'web/a': 'a\n',
+    'api/b': 'HIDDEN1\n',
+    'api/empty': '',
+    top: 'HIDDEN2',
+  });
+  onHost(
+    box,
+    commit('git rm -q top; echo HIDDEN3 >> api/b; echo new > web/new; ln -s HIDDEN4 link'),
+  );
+  return box;
+}
+
+test("a subfolder's history has no file from beside it, and works as a whole one", async (t) => {
+  const box = monorepo(t);
+  assert.doesNotMatch(await output(box, WEB, `${ALL_OBJECTS}; git log -p --stat`), SECRET);
+  const log = 'git log --format=%H; git log -p --follow new; git blame -s new; git status -s';
+  assert.equal(await output(box, WEB, log), onHost(box, `cd web; ${log}`));
+
+  box.plant({ 'api/moves': 'moves in\n', 'api/b': 'HIDDEN5' });
+  onHost(box, commit('true'));
+  assert.doesNotMatch(await output(box, WEB, ALL_OBJECTS), /HIDDEN|moves in/);
+  onHost(box, commit('git mv api/moves web; git mv web/new api'));
+  const moved =
+    'git status -s; git show :./moves :api/new; git fsck --connectivity-only --no-dangling';
+  assert.equal(await output(box, WEB, moved), 'moves in\nnew\n');
+
+  // A share of the whole work tree has the stage's git too.
+  const flags = [...WEB, '--mount', '.', '--exclude', 'x'];
+  assert.doesNotMatch(await output(box, flags, `${moved}; ${ALL_OBJECTS}`), SECRET);
+});
+
+test('from a subfolder, git pulls, rebases and pushes, and commits come over', async (t) => {
+  const box = monorepo(t);
+  box.plant({ 'api/long': lines(500) });
+  onHost(
+    box,
+    `${commit('true')}; git clone -q --bare . ../remote; git remote add origin $PWD/../remote
+    git -C ../remote config uploadpack.allowFilter true; git fetch -q; git clone -q ../remote ../other
+    cd ../other; ${commit('echo more >> api/long; echo theirs > web/theirs')}; git push -q`,
+  );
+  const flags = [...WEB, '--no-protect-git', '--mount', `${box.path('../remote')}:rw`];
+  // The same bytes as a file beside the project.
+  await inside(box, flags, `${commit('touch empty')}; git gc -q; git show :./empty`);
+  assert.match(await said(box, APPLY, 0, 'web'), /main gained 1 commit/);
+  assert.equal(onHost(box, 'git fsck; git status -s; git show :web/empty'), '');
+  const script = 'git pull -q --rebase origin main; cat theirs empty; git push -q origin main';
+  assert.equal(await output(box, flags, script), 'theirs\n');
+  const pushed = 'cd ../remote; git fsck; git show main:web/empty main:api/b';
+  assert.equal(onHost(box, pushed), 'HIDDEN1\nHIDDEN3\n');
+});
+
+test('no commit comes over that would bring a file from beside the subfolder into it', async (t) => {
+  const box = monorepo(t);
+  const script = `git update-index --add --cacheinfo 100644,$(git rev-parse :api/b),web/notes
+    git commit -qm notes`;
+  await inside(box, WEB, script);
+  const why = /one of them would put a file from outside the project into notes/;
+  assert.match(await said(box, APPLY, 0, 'web'), why);
+  assert.equal(onHost(box, 'git log --all --format=%s'), 'step\nfirst\n');
+});
+
+test('records that a power cut has emptied are made again', async (t) => {
+  const box = repository(t, { 'config.py': SETTINGS });
+  await inside(box, WRITE, COMMIT);
+  const records = ['offered/top/held', 'received/top/sifting'];
+  for (const name of [...records, '../data/upper/.git/HEAD']) {
+    fs.truncateSync(`${stageFolder(box)}/git/${name}`);
+  }
+  const script = 'git status -s; git log --format=%s; git show HEAD:config.py';
+  assert.equal(
+    outline(await output(box, WRITE, script)),
+    `second\nfirst\n${SETTINGS.replace(TOKEN, '@')}`,
+  );
+  assert.match(await said(box, APPLY), /main gained 1 commit/);
 });

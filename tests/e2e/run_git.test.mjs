@@ -200,7 +200,7 @@ test('a submodule updates and commits, from above or as the project', async (t) 
   );
   const script = `git submodule -q update --init; cat later/a; git submodule -q deinit later
     git status -s; cd lib; ${COMMIT}; cd ..; git commit -qam bump`;
-  assert.equal(await output(box, [...WRITE, '--mount', '../lib'], script), 'a\n');
+  assert.equal(await output(box, [...WRITE, '--mount', '../lib/.git'], script), 'a\n');
   await said(box, APPLY);
   assert.equal(onHost(box, `git status -s; ${SUBJECTS} -1`), 'bump\n');
   await inside(box, ['lib', ...WRITE], COMMIT);
@@ -253,6 +253,26 @@ test('files of Git LFS can be checked out and committed', async (t) => {
   await said(box, APPLY);
   assert.equal(box.read('y.bin'), 'new\n');
   assert.match(onHost(box, 'git status -s; git cat-file blob HEAD:y.bin'), /^version https/);
+});
+
+test("a share's history and settings are masked, unless its git folder is shared too", async (t) => {
+  const box = repository(t, { '../src/lib/.env': 'A=HIDDEN\n', '../src/lib/x': 'x\n' });
+  onHost(
+    box,
+    `cd ../src/lib; git init -q; git add -A; git commit -qm lib; git clone -q --bare . ../lib.git
+    git remote add origin https://me:HIDDEN@host.example/a.git`,
+  );
+  const script = `cat ../src/lib/x; grep -rsl HIDDEN ../src || true
+    for it in lib/.git lib.git; do git --git-dir ../src/$it show HEAD:.env || true; done`;
+  for (const flag of ['--mount', '--snapshot']) {
+    const { stdout, stderr } = await inside(box, [flag, '../src'], script);
+    assert.equal(stdout, 'x\n');
+    assert.match(stderr, /Masked .*lib\/\.git/);
+  }
+  assert.equal(
+    await output(box, ['--mount', '../src', '--mount', '../src/lib/.git'], script),
+    'x\n../src/lib/.git/config\nA=HIDDEN\n',
+  );
 });
 
 test('without a repository, one can be made inside, and it stays there', async (t) => {

@@ -77,6 +77,31 @@ TEST(Claim, HoldsOnlyIdsAndNamesOfRefs) {
   EXPECT_THROW(claim("refs/replace/x", id), std::runtime_error);
 }
 
+TEST(Tips, PlainFilesAgreeOnlyIfNoRefDiffers) {
+  const support::Scratch scratch;
+  const Path folder = scratch / "git";
+  const Tips tips{{"refs/heads/a", "1"},
+                  {{"refs/heads/a", "1"}, {"refs/remotes/o/HEAD", "ref: x"}, {"refs/tags/b", "2"}}};
+  const auto agreeWith = [&](const char* name, const char* text) {
+    std::filesystem::remove_all(folder);
+    writeText(folder / "HEAD", "ref: refs/heads/a\n");
+    writeText(folder / "packed-refs",
+              "# pack-refs with: peeled\n0 refs/heads/a\n2 refs/tags/b\n^3\n");
+    writeText(folder / "refs/heads/a", "1\n");
+    writeText(folder / "refs/remotes/o/HEAD", "ref: x\n");
+    writeText(folder / name, text);
+    return hasTips(folder, folder, tips, {kStash});
+  };
+  EXPECT_TRUE(agreeWith("refs/notes/x", "4\n"));
+  EXPECT_FALSE(agreeWith("HEAD", "1\n"));
+  EXPECT_FALSE(agreeWith("refs/heads/a", "4\n"));
+  EXPECT_FALSE(agreeWith("refs/tags/b", "4\n"));
+  EXPECT_FALSE(agreeWith("refs/heads/new/one", "1\n"));
+  EXPECT_FALSE(agreeWith("refs/stash", "1\n"));
+  EXPECT_FALSE(agreeWith("packed-refs", ""));
+  EXPECT_FALSE(agreeWith("packed-refs", "2 refs/tags/b\n2 refs/tags/c\n"));
+}
+
 TEST(GitFile, OpensWholeOrSaysWhyNot) {
   const support::Scratch scratch;
   const Offer offer{.workTree = "/p",
