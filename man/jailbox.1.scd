@@ -184,7 +184,7 @@ groups such as *@(a|b)* are refused.
 	flows back.
 
 *--protect-git*, *--no-protect-git*
-	By default, a writable share that holds a repository gets its own stage.
+	By default, a repository in a share is staged if writable, or its _.git_ masked.
 
 *--toolchains*, *--no-toolchains*, *--caches*, *--no-caches*
 	By default, your toolchains and package caches are shared.

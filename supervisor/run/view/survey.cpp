@@ -54,9 +54,9 @@ class Surveyor {
   void visit(int folder, const Place& place) {
     for (const FolderEntry& entry : entriesOf(folder)) {
       Place inner{.path = place.path + "/" + entry.name, .depth = place.depth + 1};
-      if (entry.name == "HEAD" && isGitFolder(place.path)) found_.holdsRepository = true;
+      if (entry.name == "HEAD" && isGitFolder(place.path)) noteRepository(place.path, DT_DIR);
       if (entry.name == ".git") {
-        found_.holdsRepository = true;
+        noteRepository(inner.path, entry.type);
       } else if (isSecret(place, entry, inner)) {
         mask(inner.path, entry.type);
       } else if (entry.type == DT_DIR && !isLeftAlone(inner, entry.name) &&
@@ -64,6 +64,11 @@ class Surveyor {
         enter(folder, entry.name, inner);
       }
     }
+  }
+
+  void noteRepository(const Path& path, unsigned char type) {
+    found_.holdsRepository = true;
+    if (type == DT_DIR && !shares_.has(path)) found_.gitFolders.insert(path);
   }
 
   void enter(int parent, const std::string& name, const Place& place) {

@@ -13,6 +13,8 @@ struct ShareSurvey {
   /// Files, and folders as a whole, that need a blank mounted over them.
   std::set<Path> masked;
   bool holdsRepository = false;
+  /// Those in which git keeps a repository. Its history and settings hold secrets under any name.
+  std::set<Path> gitFolders;
   /// It is itself, or lies in, the folder in which git keeps a repository.
   bool isInGitFolder = false;
 };

@@ -159,8 +159,8 @@ void View::Parts::stage(const Share& share) {
 
 void View::Parts::maskOrStage(const Share& share) {
   ShareSurvey survey = ShareSurvey::of(share, shares, rulesFor(share));
-  const bool isGuarded =
-      share.mode == Share::Writable && settings.run.protectGit && !settings.run.direct;
+  const bool guardsGit = settings.run.protectGit && !settings.run.direct;
+  const bool isGuarded = guardsGit && share.mode == Share::Writable;
   if (isGuarded && survey.isInGitFolder) {
     throw std::runtime_error(fmt::format(
         "cannot share {} writable, as your git would obey what is written there; share it "
@@ -169,6 +169,7 @@ void View::Parts::maskOrStage(const Share& share) {
   }
   if (isGuarded && survey.holdsRepository) return stage(share);
   masked.merge(survey.masked);
+  if (guardsGit) masked.merge(survey.gitFolders);
 }
 
 void View::Parts::lay() {
@@ -230,6 +231,7 @@ void View::Parts::layShare(const Share& share) {
                  {Layout::Mount::Staged, writable, staged->source(), staged->lookout()});
     for (const Mount& it : staged->git().mounts(writable)) {
       layout.mount(it.place, {Layout::Mount::Kept, it.kind == Mount::Writable, it.source});
+      masked.erase(it.place);
     }
   } else if (share.mode == Share::Snapshot) {
     const Path copy = scratch.reserve();
