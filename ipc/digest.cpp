@@ -4,13 +4,21 @@
 // provider and opens no configuration file, which a confined process could not do.
 #define OPENSSL_API_COMPAT 10101
 
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 #include <openssl/sha.h>
 
 #include <array>
+#include <span>
 
 namespace ipc {
 namespace {
+
+std::string hexOf(std::span<const unsigned char> digest) {
+  std::string hex(2 * digest.size(), '0');
+  boost::algorithm::hex_lower(digest.begin(), digest.end(), hex.begin());
+  return hex;
+}
 
 std::string sha1HexOf(std::initializer_list<std::string_view> pieces) {
   std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
@@ -18,7 +26,7 @@ std::string sha1HexOf(std::initializer_list<std::string_view> pieces) {
   SHA1_Init(&context);
   for (const std::string_view piece : pieces) SHA1_Update(&context, piece.data(), piece.size());
   SHA1_Final(digest.data(), &context);
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return hexOf(digest);
 }
 
 }  // namespace
@@ -29,7 +37,7 @@ std::string sha256HexOfPieces(const std::function<void(const AddBytes&)>& produc
   SHA256_Init(&context);
   produce([&](std::string_view piece) { SHA256_Update(&context, piece.data(), piece.size()); });
   SHA256_Final(digest.data(), &context);
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return hexOf(digest);
 }
 
 std::string sha256Hex(std::string_view bytes) {

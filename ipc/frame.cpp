@@ -25,6 +25,15 @@ std::vector<capnp::word*>& spareSegments() {
   return *spare;
 }
 
+// A string cannot be given a size without being filled, which takes half as long as the copy.
+struct Appender final : kj::OutputStream {
+  void write(const void* bytes, size_t size) override {
+    text.append(static_cast<const char*>(bytes), size);
+  }
+
+  std::string text;
+};
+
 void visit(capnp::AnyPointer::Reader pointer);
 
 void visit(capnp::AnyStruct::Reader object) {
@@ -106,11 +115,11 @@ kj::ArrayPtr<capnp::word> FirstSegment::words() const {
 std::string encodeFrame(capnp::MessageBuilder& message) {
   const size_t size = capnp::computeSerializedSizeInWords(message) * sizeof(capnp::word);
   const uint32_t header = htole32(static_cast<uint32_t>(size));
-  std::string frame(sizeof header + size, '\0');
-  std::memcpy(frame.data(), &header, sizeof header);
-  kj::ArrayOutputStream body({reinterpret_cast<kj::byte*>(frame.data() + sizeof header), size});
-  capnp::writeMessage(body, message);
-  return frame;
+  Appender frame;
+  frame.text.reserve(sizeof header + size);
+  frame.write(&header, sizeof header);
+  capnp::writeMessage(frame, message);
+  return std::move(frame.text);
 }
 
 }  // namespace ipc

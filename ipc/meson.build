@@ -50,6 +50,7 @@ ipc = declare_dependency(
     'frame.cpp',
     'git_file.cpp',
     'handover.cpp',
+    'inbox.cpp',
     'link.cpp',
     'loop.cpp',
     'loopback.cpp',

@@ -5,15 +5,18 @@
 
 namespace fsworker {
 
-void list(const Workspace& workspace, Source& source, const Place& place,
+void list(const Workspace& workspace, Source& source, const Located& folder,
           ipc::Action::Listing::Reader request, ipc::Result::Builder result) {
+  const Place& place = folder.place;
   requireFolder(place);
   Listing listing(request.getMaxEntries());
   std::vector<policy::RelativePath> files;
   uint64_t seen = 0;
   Notes notes;
   notes.mentionScope(workspace.access, place.path);
-  const Contents contents = Contents::of(workspace, source, place);
+  const Contents contents = folder.fetched ? Contents(workspace, std::string(folder.fetched->bytes),
+                                                      Entry::of(workspace, place))
+                                           : Contents::of(workspace, source, place);
   for (size_t i = 0; i < contents.size(); ++i) {
     Entry entry = contents[i];
     if (isSpecial(entry) && seen >= request.getSkip()) notes.omitted(Omission::Special, entry);

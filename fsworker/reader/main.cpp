@@ -22,7 +22,10 @@ void serve(const policy::Confined& confined, std::vector<std::string> walls, con
   ipc::Draft<ipc::FromWorker> ready;
   ipc::fill(ready->initReady().initWalls(ipc::count(walls)), walls);
   server.supervisor.send(ready);
-  while (const auto frame = server.supervisor.receive()) server.answer(frame->as<ipc::ToWorker>());
+  while (const auto frame =
+             server.inbox != nullptr ? server.inbox->receive() : server.supervisor.receive()) {
+    server.answer(frame->as<ipc::ToWorker>());
+  }
 }
 
 void run(ipc::Fd socket) {
@@ -38,7 +41,11 @@ void run(ipc::Fd socket) {
   const Workspace workspace = Workspace::open(policy::kWorkspace, setup);
   supervisor.setMaxFrame(ipc::largeFrame(workspace.maxFileSize));
   std::optional<Sources> remote;
-  if (fetcher) remote = Sources::remote({std::move(fetcher), ipc::kSmallFrame});
+  std::optional<ipc::Inbox> inbox;
+  if (fetcher) {
+    remote = Sources::remote({std::move(fetcher), ipc::kSmallFrame});
+    inbox.emplace(supervisor.fd(), ipc::largeFrame(workspace.maxFileSize));
+  }
   std::optional<ipc::ThreadTeam> team;
   const policy::Confined confined =
       policy::confine(profileFor(setup), [&] { team.emplace(Sources::kThreads); });
@@ -46,7 +53,8 @@ void run(ipc::Fd socket) {
         {.workspace = workspace,
          .supervisor = supervisor,
          .team = *team,
-         .remote = remote ? &*remote : nullptr});
+         .remote = remote ? &*remote : nullptr,
+         .inbox = inbox ? &*inbox : nullptr});
 }
 
 }  // namespace

@@ -11,9 +11,9 @@
 namespace fsworker {
 
 void read(const Workspace& workspace, const Located& file, ipc::Action::Read::Reader request,
-          ipc::Result::Builder result);
+          const ipc::ThreadTeam& team, ipc::Result::Builder result);
 
-void list(const Workspace& workspace, Source& source, const Place& place,
+void list(const Workspace& workspace, Source& source, const Located& folder,
           ipc::Action::Listing::Reader request, ipc::Result::Builder result);
 
 void describe(const Place& place, ipc::Result::Builder result);

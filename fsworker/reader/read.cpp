@@ -1,3 +1,4 @@
+#include <atomic>
 #include <optional>
 
 #include "fsworker/paths/lines.h"
@@ -50,15 +51,33 @@ LineRange selectLines(ipc::Action::Read::Reader request, uint64_t total, std::st
   return {first.value_or(0), end.value_or(total)};
 }
 
+// Below this, waking a thread takes longer than the hash that it could do meanwhile.
+constexpr size_t kWorthAThread = 256 << 10;
+
+void doBoth(const ipc::ThreadTeam& team, const std::array<std::function<void()>, 2>& steps) {
+  std::atomic<size_t> next = 0;
+  team.runOnAll([&] {
+    for (size_t mine = 0; (mine = next++) < steps.size();) steps[mine]();
+  });
+}
+
 }  // namespace
 
 void read(const Workspace& workspace, const Located& file, ipc::Action::Read::Reader request,
-          ipc::Result::Builder result) {
+          const ipc::ThreadTeam& team, ipc::Result::Builder result) {
   const Place& place = file.place;
   const std::string own = file.fetched ? std::string() : readWhole(workspace, place);
   const std::string_view onDisk = file.fetched ? file.fetched->bytes : own;
-  const Veil veil = veilToServe(workspace, place, onDisk);
+  Veil veil;
+  std::string hash;
+  const auto scan = [&] { veil = veilToServe(workspace, place, onDisk); };
+  if (onDisk.size() < kWorthAThread) {
+    scan();
+  } else {
+    doBoth(team, {[&] { hash = ipc::contentHash(onDisk); }, scan});
+  }
   const std::string_view whole = veil.replaces() ? veil.shown : onDisk;
+  if (hash.empty() || veil.replaces()) hash = ipc::contentHash(whole);
   if (veil.replaces()) result.setReplaced(ipc::bytes(veil.cause));
   if (request.getAsText()) requireText(whole, place.shown);
 
@@ -76,7 +95,7 @@ void read(const Workspace& workspace, const Located& file, ipc::Action::Read::Re
   auto content = result.initContent();
   content.setFirstLine(static_cast<uint32_t>(range.first + 1));
   content.setFileSize(whole.size());
-  content.setFileHash(ipc::bytes(ipc::contentHash(whole)));
+  content.setFileHash(ipc::bytes(hash));
   content.setBytes(ipc::bytes(selected));
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -37,6 +36,7 @@ std::string_view mapWindow(const ipc::Fd& memory) {
 
 RemoteSource::RemoteSource(ipc::Channel& fetcher)
     : lane_(receiveAttached(fetcher, FromFetcher::LANE), kMaxReply),
+      replies_(lane_.fd(), kMaxReply),
       window_(mapWindow(receiveAttached(fetcher, FromFetcher::WINDOW))) {}
 
 RemoteSource::~RemoteSource() {
@@ -92,27 +92,13 @@ ipc::Frame RemoteSource::exchange(ipc::Draft<ipc::ToFetcher>& request,
   const std::string encoded = request.encode();
   try {
     lane_.sendEncoded(encoded);
-    ipc::Frame reply = receive();
-    if (reply.as<FromFetcher>().which() == expected) return reply;
+    std::optional<ipc::Frame> reply = replies_.receive();
+    if (!reply) throw ipc::ProtocolError("it has ended");
+    if (reply->as<FromFetcher>().which() == expected) return std::move(*reply);
     throw ipc::ProtocolError("it spoke out of turn");
   } catch (const std::exception& error) {
     // Whatever it was, requests and replies are out of step now.
     throw ipc::ProtocolError(fmt::format("lost jailbox-fetcher: {}", error.what()));
-  }
-}
-
-// Nothing follows a reply, so one system call can take it whole, where a Channel makes three.
-ipc::Frame RemoteSource::receive() {
-  ipc::FrameReader reader(kMaxReply);
-  char chunk[kMaxReply];
-  for (;;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(lane_.fd(), chunk, sizeof chunk));
-    if (count <= 0) throw ipc::ProtocolError("it has ended");
-    for (std::string_view arrived(chunk, count); !arrived.empty();) {
-      const size_t taken = arrived.copy(reader.space().data(), reader.space().size());
-      arrived.remove_prefix(taken);
-      if (std::optional<ipc::Frame> frame = reader.advance(taken)) return std::move(*frame);
-    }
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "fsworker/paths/source.h"
 #include "ipc/channel.h"
+#include "ipc/inbox.h"
 
 namespace fsworker {
 
@@ -23,10 +24,10 @@ class RemoteSource final : public Source {
 
  private:
   ipc::Frame exchange(ipc::Draft<ipc::ToFetcher>& request, ipc::FromFetcher::Which expected);
-  ipc::Frame receive();
   std::string_view gather(size_t length);
 
   ipc::Channel lane_;
+  ipc::Inbox replies_;
   std::string_view window_;
   /// For an item that is longer than the window.
   std::string gathered_;

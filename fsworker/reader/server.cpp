@@ -15,7 +15,9 @@ using ipc::ToWorker;
 Located locateAs(const Workspace& workspace, Source& source, Action::Reader action,
                  std::string_view asked) {
   if (action.isStat() || action.isPreview()) return {resolveToRead(workspace, asked)};
-  const ipc::Part part = action.isRead() ? ipc::Part::BYTES : ipc::Part::STATUS;
+  const ipc::Part part = action.isRead()   ? ipc::Part::BYTES
+                         : action.isList() ? ipc::Part::NAMES
+                                           : ipc::Part::STATUS;
   return locate(workspace, source, asked, {part, workspace.maxFileSize});
 }
 
@@ -43,13 +45,15 @@ void perform(const Server& server, const Sources& sources, Action::Reader action
   auto result = reply.initResult();
   result.setPath(ipc::bytes(place.path.text()));
   result.setConfidential(workspace.access.allows(place.path));
-  // While a request is open, all that the supervisor can do is cancel it or hang up.
-  Deadline deadline(server.timeAllowed, [&] { return server.supervisor.hasInput(); });
+  // While a walk or search is open, all that the supervisor can do is cancel it or hang up.
+  Deadline deadline(server.timeAllowed, [&] {
+    return (server.inbox != nullptr && server.inbox->holdsMore()) || server.supervisor.hasInput();
+  });
   switch (action.which()) {
     case Action::READ:
-      return read(workspace, located, action.getRead(), result);
+      return read(workspace, located, action.getRead(), server.team, result);
     case Action::LIST:
-      return list(workspace, source, place, action.getList(), result);
+      return list(workspace, source, located, action.getList(), result);
     case Action::STAT:
       return describe(place, result);
     case Action::WALK:

@@ -5,6 +5,7 @@
 #include "fsworker/paths/workspace.h"
 #include "fsworker/reader/sources.h"
 #include "ipc/channel.h"
+#include "ipc/inbox.h"
 #include "ipc/thread_team.h"
 
 namespace fsworker {
@@ -19,8 +20,9 @@ struct Server {
   const ipc::ThreadTeam& team;
   /// For one walk or search.
   std::chrono::seconds timeAllowed{10};
-  /// Null unless there is a fetcher.
+  /// These two are null unless there is a fetcher. The second then reads what the supervisor sends.
   const Sources* remote = nullptr;
+  ipc::Inbox* inbox = nullptr;
 };
 
 }  // namespace fsworker

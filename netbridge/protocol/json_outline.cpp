@@ -18,7 +18,17 @@ bool isPlain(char byte) {
 }  // namespace
 
 void JsonOutline::feed(std::string_view bytes) {
-  for (const char byte : bytes) inString_ ? feedString(byte) : feedStructure(byte);
+  while (!bytes.empty()) {
+    // Of a string that is too long to keep, all that matters is which quote ends it.
+    if (inString_ && string_.size() > kMaxString && !afterBackslash_) {
+      const std::string_view passed = bytes.substr(0, bytes.find('"'));
+      afterBackslash_ = (passed.size() - (passed.find_last_not_of('\\') + 1)) % 2 == 1;
+      bytes.remove_prefix(passed.size());
+      if (bytes.empty()) return;
+    }
+    inString_ ? feedString(bytes.front()) : feedStructure(bytes.front());
+    bytes.remove_prefix(1);
+  }
 }
 
 void JsonOutline::feedString(char byte) {

@@ -27,6 +27,33 @@ constexpr std::array<Spelling, 256> kSpellings = [] {
   return all;
 }();
 
+// Whether none of eight bytes is a control, a quote or a backslash. Each term borrows for one kind.
+constexpr bool isSpelledAsItIs(uint64_t word) {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  const uint64_t borrows =
+      (word - kEach * ' ') | ((word ^ kEach * '"') - kEach) | ((word ^ kEach * '\\') - kEach);
+  return (borrows & ~word & kEach * 0x80) == 0;
+}
+
+// `out` has room for the widest escapes, and a Spelling more. Fortified, std::memcpy would be a
+// call.
+char* spell(std::string_view text, char* out) {
+  for (const unsigned char byte : text) {
+    __builtin_memcpy(out, &kSpellings[byte], sizeof(Spelling));
+    out += kSpellings[byte].size;
+  }
+  return out;
+}
+
+char* spellByWords(std::string_view text, char* out) {
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    __builtin_memcpy(&word, text.data(), sizeof word);
+    __builtin_memcpy(out, &word, sizeof word);
+    out = isSpelledAsItIs(word) ? out + sizeof word : spell({text.data(), sizeof word}, out);
+  }
+  return spell(text, out);
+}
+
 }  // namespace
 
 // Boost.JSON takes several times as long, which was a quarter of a large read.
@@ -37,13 +64,7 @@ void appendQuoted(std::string& json, std::string_view text) {
   json += '"';
   for (size_t start = 0; start < text.size(); start += kPart) {
     char chunk[kPart * kWidestEscape + sizeof(Spelling)];
-    size_t size = 0;
-    for (const unsigned char byte : text.substr(start, kPart)) {
-      // One store. Fortified, std::memcpy would be a call.
-      __builtin_memcpy(&chunk[size], &kSpellings[byte], sizeof(Spelling));
-      size += kSpellings[byte].size;
-    }
-    json.append(chunk, size);
+    json.append(chunk, spellByWords(text.substr(start, kPart), chunk));
   }
   json += '"';
 }

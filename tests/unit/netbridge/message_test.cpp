@@ -1,3 +1,4 @@
+#include "netbridge/protocol/json_outline.h"
 #include "netbridge/protocol/json_text.h"
 #include "netbridge/protocol/room.h"
 #include "tests/unit/netbridge/exchange.h"
@@ -71,6 +72,17 @@ TEST(MessageBuffer, GivesTheSameResultHoweverItArrives) {
 TEST(MessageBuffer, TakesAFileOfTheLargestSizeInTheWidestEscapes) {
   constexpr size_t kSize = 300'000;
   EXPECT_EQ(parseMessage("[" + quote(std::string(kSize, '\1')) + "]", kSize).fault, "");
+}
+
+TEST(JsonOutline, FindsTheEndOfALongStringWhereverItIsCut) {
+  const std::string start = R"({"a":")" + std::string(2000, 'x');
+  const std::string end = R"(\"\\\"x\\\\","b":[1]})";
+  for (size_t cut = 0; cut <= end.size(); ++cut) {
+    JsonOutline outline;
+    outline.feed(start + end.substr(0, cut));
+    outline.feed(end.substr(cut));
+    EXPECT_EQ(outline.text(), R"({"a":"","b":[1]})") << cut;
+  }
 }
 
 TEST(MessageBuffer, FindsTheIdBehindWhatItCannotParse) {
