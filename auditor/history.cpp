@@ -17,6 +17,9 @@ namespace {
 using Entry = ipc::LogEntry;
 using ipc::bytes;
 
+// More than any round of changes has.
+constexpr size_t kMaxOpenIntents = 256;
+
 std::string pathOf(const Json& entry, const std::string& name) {
   const std::string exact = fromBase64(textOf(entry, (name + "Base64").c_str())).value_or("");
   return exact.empty() ? textOf(entry, name.c_str()) : exact;
@@ -89,7 +92,9 @@ class Historian {
     } else if (operation == "state") {
       takeState(entry);
     } else if (operation == kIntent) {
-      intent_ = entry;
+      takeIntent(entry);
+    } else if (operation == kResume) {
+      resumed_ = true;
     } else if (tally_.take(entry)) {
       takeCall(entry, operation);
     }
@@ -97,7 +102,8 @@ class Historian {
 
   void finish() {
     tally_.writeTo(history_.getTail().getHead().initTally());
-    if (!intent_.is_null()) readIntent(intent_, history_.initOpenIntent());
+    auto intents = history_.initOpenIntents(ipc::count(intents_));
+    for (unsigned i = 0; i < intents.size(); ++i) readIntent(intents_[i], intents[i]);
     ipc::fill(history_.initRunsOnHost(ipc::count(hostFiles_)),
               {hostFiles_.begin(), hostFiles_.end()});
     auto delivered = history_.initDelivered(ipc::count(delivered_));
@@ -121,9 +127,16 @@ class Historian {
     if (to == "active" && textOf(entry, "from") == "paused") history_.setPaused(false);
   }
 
+  void takeIntent(const Json& entry) {
+    // What a resume could not settle has been left to the buyer.
+    if (std::exchange(resumed_, false)) intents_.clear();
+    if (intents_.size() == kMaxOpenIntents) intents_.pop_front();
+    intents_.push_back(entry);
+  }
+
   void takeCall(const Json& entry, std::string_view operation) {
     const bool change = operation == "write";
-    const Json intent = change && concludesIntent(entry) ? std::exchange(intent_, nullptr) : Json();
+    const Json intent = change ? closeIntentOf(entry) : Json();
     seen_.follow({.isRead = operation == "read",
                   .tool = textOf(entry, "tool"),
                   .kind = textOf(entry, "kind"),
@@ -146,12 +159,19 @@ class Historian {
     delivered_.push_back(entry.dump());
   }
 
-  // Other changes can be refused while one is being committed.
-  bool concludesIntent(const Json& write) const {
-    const auto same = [&](const char* name) {
-      return member(write, name) == member(intent_, name);
-    };
-    return same("path") && same("kind") && same("from") && same("contentHash") && same("delivery");
+  // Null if it has none: other changes can be refused while some are being committed.
+  Json closeIntentOf(const Json& write) {
+    const auto found = std::ranges::find_if(intents_, [&](const Json& intent) {
+      const auto same = [&](const char* name) {
+        return member(write, name) == member(intent, name);
+      };
+      return same("path") && same("kind") && same("from") && same("contentHash") &&
+             same("delivery");
+    });
+    if (found == intents_.end()) return {};
+    Json intent = std::move(*found);
+    intents_.erase(found);
+    return intent;
   }
 
   ipc::History::Builder history_;
@@ -161,7 +181,8 @@ class Historian {
   /// As text, which takes a third of the room.
   std::deque<std::string> delivered_;
   Tally tally_;
-  Json intent_;
+  std::deque<Json> intents_;
+  bool resumed_ = false;
 };
 
 void requireSound(const Report& report) {

@@ -65,7 +65,7 @@ struct History {
   totals @4 :LogEntry.End;        # The counts so far, and the latest state with its reason.
   paused @5 :Bool;                # A pause was not lifted, whatever the state is now.
   delivered @6 :List(LogEntry.Call);  # The latest changes that landed and may come again, in order.
-  openIntent @7 :LogEntry.Intent; # Absent unless the last intent has no outcome.
+  openIntents @7 :List(LogEntry.Intent);  # Those of the last round that have no outcome, in order.
   seen @8 :List(Mark);            # What the agent believes each file to hold.
   runsOnHost @9 :List(Data);      # Of all changes that landed.
 

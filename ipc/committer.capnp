@@ -20,6 +20,8 @@ struct ToCommitter {
     settle @4 :Change;         # Clears up after a commit that was cut short. -> settled
     resolve @8 :Data;          # A path through links, to check the worker by. -> resolved
 
+    proceed @9 :Bool;          # Follows each commit, unasked: whether its undo data is on disk.
+                               # Until then, only temporary files are made.
     # Answers.
     blob @5 :Void;             # With its descriptor attached, unless it is missing.
     sharing @6 :Attributes.Sharing;

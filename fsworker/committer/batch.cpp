@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "fsworker/paths/files.h"
@@ -31,33 +32,47 @@ ProjectLock::ProjectLock(const Workspace& workspace) : folder_(openFolder(worksp
   }
 }
 
-Batch::Batch(const Site& site, capnp::List<ipc::Change>::Reader changes) {
-  for (const auto change : changes) members_.emplace_back().change = change;
+Batch::Batch(const Site& site, capnp::List<ipc::Change>::Reader changes)
+    : members_(changes.size()) {
+  for (unsigned i = 0; i < changes.size(); ++i) members_[i].change = changes[i];
   std::optional<ProjectLock> lock;
   try {
     lock.emplace(site.workspace);
   } catch (const std::exception&) {
     for (Member& it : members_) it.outcome.refusal = currentRefusal(ipc::view(it.change.getPath()));
   }
+  // The disk takes the new bytes and the undo data at once. A new folder would be a change already.
+  const auto rest = std::ranges::find_if(
+      members_, [](const Member& it) { return it.change.getNewFolders().size() > 0; });
+  prepare(site, {members_.begin(), rest});
+  if (!site.supervisor.letsProceed()) {
+    forEachLive(members_, [](Member&) { refuse(Reason::Cancelled, "The change was called off"); });
+  }
+  prepare(site, {rest, members_.end()});
+
   Commit::SyncedFolders synced;
-  forEachLive([&](Member& it) { it.commit.emplace(site, it.change, it.outcome); });
-  forEachLive([](Member& it) { it.commit->syncBytes(); });
-  forEachLive([](Member& it) { it.commit->takeName(); });
+  forEachLive(members_, [](Member& it) { it.commit->takeName(); });
   for (const Member& it : members_) {
     // Another may have landed in a folder that a refused one made.
     if (it.outcome.refusal && it.commit && it.commit->madeFolders())
       succeeds([&] { it.commit->syncNames(synced); });
   }
-  forEachLive([&](Member& it) { it.commit->syncNames(synced); });
-  forEachLive([](Member& it) { it.commit->confirm(); });
+  forEachLive(members_, [&](Member& it) { it.commit->syncNames(synced); });
+  forEachLive(members_, [](Member& it) { it.commit->confirm(); });
   // Last first, since a later one may have worked in a new folder of an earlier one's.
   for (auto it = members_.rbegin(); it != members_.rend(); ++it) {
     if (it->outcome.refusal) it->commit.reset();
   }
 }
 
-void Batch::forEachLive(const std::function<void(Member&)>& step) {
-  for (Member& member : members_) {
+void Batch::prepare(const Site& site, Members members) {
+  forEachLive(members, [&](Member& it) { it.commit.emplace(site, it.change, it.outcome); });
+  forEachLive(members, [](Member& it) { it.commit->startSync(); });
+  forEachLive(members, [](Member& it) { it.commit->syncBytes(); });
+}
+
+void Batch::forEachLive(Members members, const std::function<void(Member&)>& step) {
+  for (Member& member : members) {
     try {
       if (!member.outcome.refusal) step(member);
     } catch (const ipc::ProtocolError&) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "fsworker/committer/commit.h"
 
@@ -23,9 +24,12 @@ class Batch {
     std::optional<Commit> commit;
   };
 
-  void forEachLive(const std::function<void(Member&)>& step);
+  using Members = std::span<Member>;
 
-  std::deque<Member> members_;
+  static void prepare(const Site& site, Members members);
+  static void forEachLive(Members members, const std::function<void(Member&)>& step);
+
+  std::vector<Member> members_;
 };
 
 /// While it lives, no other session's committer changes this project.

@@ -61,8 +61,6 @@ void Commit::writeTemp() {
     enforce(changedMeanwhile(order_.place.shown));
   }
   furnish(file, after.getMode() & kFileModeBits);
-  // Only a head start: syncBytes() waits for it, and hears of any failure.
-  sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 bool Commit::inheritAttributes() const {
@@ -79,6 +77,10 @@ void Commit::furnish(const ipc::Fd& node, mode_t mode) {
     outcome_.note = "its group, ACL or attributes could not all be brought back";
   }
   setMode(node, mode);
+}
+
+void Commit::startSync() const {
+  if (unsynced_) sync_file_range(unsynced_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void Commit::syncBytes() {

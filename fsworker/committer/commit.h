@@ -28,6 +28,8 @@ class Commit {
   Commit(const Site& site, ipc::Change::Reader change, Outcome& outcome);
   Commit(const Commit&) = delete;
 
+  /// Only a head start: syncBytes() waits for it, and hears of any failure.
+  void startSync() const;
   void syncBytes();
   void takeName();
   void syncNames(SyncedFolders& synced) const;

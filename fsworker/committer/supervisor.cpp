@@ -5,10 +5,25 @@ namespace fsworker {
 using ipc::ToCommitter;
 using Question = ipc::Draft<ipc::FromCommitter>;
 
-ipc::Frame Supervisor::await(ToCommitter::Which expected, ipc::Fd* attached) const {
+ipc::Frame Supervisor::hear(ipc::Fd* attached) const {
   std::optional<ipc::Frame> frame = channel_.receive(attached);
-  if (frame && frame->as<ToCommitter>().which() == expected) return std::move(*frame);
-  throw ipc::ProtocolError("the supervisor did not answer");
+  if (!frame) throw ipc::ProtocolError("the supervisor did not answer");
+  return std::move(*frame);
+}
+
+ipc::Frame Supervisor::await(ToCommitter::Which expected, ipc::Fd* attached) const {
+  ipc::Frame frame = hear(attached);
+  if (expected != ToCommitter::PROCEED && frame.as<ToCommitter>().isProceed()) {
+    proceed_ = frame.as<ToCommitter>().getProceed();
+    frame = hear(attached);
+  }
+  if (frame.as<ToCommitter>().which() == expected) return frame;
+  throw ipc::ProtocolError("the supervisor answered another question");
+}
+
+bool Supervisor::letsProceed() const {
+  if (const std::optional<bool> heard = std::exchange(proceed_, std::nullopt)) return *heard;
+  return await(ToCommitter::PROCEED).as<ToCommitter>().getProceed();
 }
 
 ipc::Fd Supervisor::openBlob(capnp::Data::Reader hash) const {

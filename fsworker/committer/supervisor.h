@@ -20,10 +20,16 @@ class Supervisor {
   /// False if the user may not give it that group or those ACLs.
   bool writeSharing(const ipc::Fd& node, ipc::Attributes::Sharing::Reader sharing) const;
 
+  /// Waits for the word that follows each commit: whether the project may be changed.
+  bool letsProceed() const;
+
  private:
+  ipc::Frame hear(ipc::Fd* attached = nullptr) const;
   ipc::Frame await(ipc::ToCommitter::Which expected, ipc::Fd* attached = nullptr) const;
 
   ipc::Channel& channel_;
+  /// That word, if it came before the answer to a question.
+  mutable std::optional<bool> proceed_;
 };
 
 }  // namespace fsworker

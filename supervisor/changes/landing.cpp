@@ -94,32 +94,47 @@ void Landing::flush() {
   roundBytes_ = 0;
   inRound_ = {};
   std::vector<Member*> journaled;
-  std::vector<ipc::Change::Reader> changes;
   for (Member& member : round) {
-    if (!journal(member)) continue;
-    journaled.push_back(&member);
-    changes.push_back(member.change());
-    parts_.log.logIntent(member.summary, changes.back());
+    if (journal(member)) journaled.push_back(&member);
   }
-  if (changes.empty()) return;
-  // After a failed sync, not even the earlier undo data can be relied on: it ends the session.
-  parts_.log.sync([this] { parts_.journal.sync(); });
+  if (journaled.empty()) return;
+  commit(journaled);
 
-  reachedCommitter_ = true;
-  std::vector<Committer::Outcome> outcomes =
-      parts_.committer.commit(changes, parts_.journal.folder());
-  std::string cutShort;
-  for (size_t i = 0; i < outcomes.size(); ++i) {
-    if (settle(*journaled[i], outcomes[i])) {
-      conclude(*journaled[i], outcomes[i]);
-    } else if (cutShort.empty()) {
-      cutShort = fmt::format("the change to {} was cut short: {}", journaled[i]->summary.path,
-                             outcomes[i].refusal->message);
+  std::vector<Member*> settled;
+  const Member* cutShort = nullptr;
+  for (Member* member : journaled) {
+    if (settle(*member)) {
+      settled.push_back(member);
+    } else if (cutShort == nullptr) {
+      cutShort = member;
     }
-    // Outcomes go by their order, so none can follow one that is left open.
-    if (cutShort.empty()) parts_.journal.recordOutcome(outcomes[i].landed);
   }
-  if (!cutShort.empty()) throw std::runtime_error(cutShort);
+  conclude(settled);
+  for (const Member* member : journaled) {
+    // Outcomes go by their order, so none can follow one that is left open.
+    if (member == cutShort) {
+      throw std::runtime_error(fmt::format("the change to {} was cut short: {}",
+                                           member->summary.path, member->outcome.refusal->message));
+    }
+    parts_.journal.recordOutcome(member->outcome.landed);
+  }
+}
+
+void Landing::commit(const std::vector<Member*>& members) {
+  std::vector<ChangeLog::Intent> intents;
+  std::vector<ipc::Change::Reader> changes;
+  for (Member* member : members) {
+    intents.push_back({member->summary, changes.emplace_back(member->change())});
+  }
+  parts_.log.logIntents(intents);
+  std::vector<Committer::Outcome> outcomes =
+      parts_.committer.commit(changes, parts_.journal.folder(), [this] {
+        // After a failed sync, not even the earlier undo data can be relied on: it ends the
+        // session.
+        parts_.log.sync([this] { parts_.journal.sync(); });
+        reachedCommitter_ = true;
+      });
+  for (size_t i = 0; i < members.size(); ++i) members[i]->outcome = std::move(outcomes[i]);
 }
 
 // False if it is refused instead.
@@ -141,7 +156,8 @@ bool Landing::journal(Member& member) {
     refusal = {Reason::IoError,
                fmt::format("Nothing was changed: the buyer's machine {}", error.what())};
   }
-  conclude(member, {.refusal = refusal});
+  member.outcome.refusal = refusal;
+  conclude({&member});
   return false;
 }
 
@@ -155,7 +171,8 @@ void Landing::keepAttributes(Member& member) {
 
 // After an I/O error only the disk can tell what happened. A change that has landed and may not
 // last is neither done nor refused, and for that this returns false.
-bool Landing::settle(Member& member, Committer::Outcome& outcome) {
+bool Landing::settle(Member& member) {
+  Committer::Outcome& outcome = member.outcome;
   if (outcome.landed || outcome.refusal->reason != Reason::IoError) return true;
   ipc::Change::Builder change = member.change();
   // An undo names every folder above, in case the buyer has deleted it. They are not ours to clear.
@@ -165,16 +182,20 @@ bool Landing::settle(Member& member, Committer::Outcome& outcome) {
   return !found.landed && !found.refusal;
 }
 
-void Landing::conclude(Member& member, const Committer::Outcome& outcome) {
-  Summary& summary = member.summary;
-  if (outcome.refusal) {
-    refused_.add(member.paths);
-    summary.blockReason = name(outcome.refusal->reason);
-    summary.addDetail(outcome.refusal->detail);
+void Landing::conclude(const std::vector<Member*>& members) {
+  std::vector<const Summary*> summaries;
+  for (Member* member : members) {
+    Summary& summary = member->summary;
+    if (const auto& refusal = member->outcome.refusal) {
+      refused_.add(member->paths);
+      summary.blockReason = name(refusal->reason);
+      summary.addDetail(refusal->detail);
+    }
+    summary.addDetail(member->outcome.note);
+    summaries.push_back(&summary);
   }
-  summary.addDetail(outcome.note);
-  parts_.log.logCall(summary, {});
-  member.onFate({summary, outcome.refusal, outcome.note});
+  parts_.log.logOutcomes(summaries);
+  for (const Member* it : members) it->onFate({it->summary, it->outcome.refusal, it->outcome.note});
 }
 
 }  // namespace supervisor

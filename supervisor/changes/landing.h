@@ -86,6 +86,7 @@ class Landing {
     std::optional<Proposal::Step> takesBack;
     std::vector<policy::RelativePath> paths;
     OnFate onFate;
+    Committer::Outcome outcome;
   };
 
   /// Paths, each with all above and below it.
@@ -100,8 +101,9 @@ class Landing {
 
   bool journal(Member& member);
   void keepAttributes(Member& member);
-  bool settle(Member& member, Committer::Outcome& outcome);
-  void conclude(Member& member, const Committer::Outcome& outcome);
+  void commit(const std::vector<Member*>& members);
+  bool settle(Member& member);
+  void conclude(const std::vector<Member*>& members);
 
   Parts parts_;
   std::deque<Member> round_;

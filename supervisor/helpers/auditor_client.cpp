@@ -49,6 +49,18 @@ ipc::Frame AuditorClient::write(ipc::Draft<ipc::ToAuditor>& request,
   return receiveSuccess(Turn::AuditorWriting);
 }
 
+void AuditorClient::writeEach(size_t requests,
+                              const std::function<void(size_t, ipc::ToAuditor::Builder)>& fill) {
+  std::string frames;
+  for (size_t i = 0; i < requests; ++i) {
+    ipc::Draft<ipc::ToAuditor> request;
+    fill(i, *request);
+    frames += request.encode();
+  }
+  sendBeforeReply(frames);
+  for (size_t i = 0; i < requests; ++i) receiveSuccess(Turn::AuditorWriting);
+}
+
 ipc::Frame AuditorClient::recall(ipc::Draft<ipc::ToAuditor>& request, int log) {
   awaitReady();
   child().channel().setMaxFrame(kMaxHistory);

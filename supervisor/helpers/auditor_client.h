@@ -19,6 +19,10 @@ class AuditorClient : public Client<ipc::ToAuditor, ipc::FromAuditor> {
   /// what it throws waits for the reply.
   ipc::Frame write(ipc::Draft<ipc::ToAuditor>& request, const ipc::Callback& meanwhile = {});
 
+  /// The same for several, of which none waits for the reply to the one before. They must be so few
+  /// that their replies fit into the socket.
+  void writeEach(size_t requests, const std::function<void(size_t, ipc::ToAuditor::Builder)>& fill);
+
   /// The reply is `recalled`, or `failed` if the log cannot be gone on with.
   ipc::Frame recall(ipc::Draft<ipc::ToAuditor>& request, int log);
 

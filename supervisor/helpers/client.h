@@ -58,6 +58,18 @@ class Client {
     return std::move(*frame);
   }
 
+  /// For frames that a helper need not hear before it fails. If it has left, receive() says why.
+  void sendBeforeReply(std::string_view frames) {
+    guard([&] {
+      try {
+        child_.channel().sendEncoded(frames);
+      } catch (const std::system_error& error) {
+        if (error.code() != std::errc::broken_pipe && error.code() != std::errc::connection_reset)
+          throw;
+      }
+    });
+  }
+
   /// Runs `step`, in which a ProtocolError is the helper's fault.
   void guard(const auto& step) try {
     if (std::exchange(failed_, true)) throw std::runtime_error(child_.name() + " has failed");

@@ -51,11 +51,8 @@ uint64_t sizeOf(const ipc::Fd& file) {
 CommitterClient::CommitterClient(const Project& project, const policy::AccessRules& rules)
     : Client(launch(project, rules)) {}
 
-ipc::Frame CommitterClient::ask(ipc::Draft<ipc::ToCommitter>& request, Turn turn,
-                                int sessionFolder) {
-  send(request);
-  size_t questionsLeft =
-      kQuestionsForAChange * (request->isCommit() ? request->getCommit().size() : 1);
+ipc::Frame CommitterClient::awaitReply(Turn turn, int sessionFolder, size_t changes) {
+  size_t questionsLeft = kQuestionsForAChange * changes;
   for (uint64_t lentBytes = 0;;) {
     pollfd input{.fd = child().channel().fd(), .events = POLLIN};
     poll(
@@ -90,7 +87,8 @@ void CommitterClient::inspect(ipc::Change::Reader change, int sessionFolder,
                               const std::function<void(FromCommitter::Inspection::Reader)>& take) {
   ipc::Draft<ipc::ToCommitter> request;
   request->setInspect(change);
-  const ipc::Frame reply = ask(request, Turn::CommitterInspecting, sessionFolder);
+  send(request);
+  const ipc::Frame reply = awaitReply(Turn::CommitterInspecting, sessionFolder);
   const auto inspection = reply.as<FromCommitter>().getInspected();
   std::optional<policy::Refusal> refusal;
   if (inspection.hasRefusal()) guard([&] { refusal = vettedRefusal(inspection.getRefusal()); });
@@ -98,12 +96,26 @@ void CommitterClient::inspect(ipc::Change::Reader change, int sessionFolder,
   take(inspection);
 }
 
+ipc::Frame CommitterClient::finishCommit(bool proceed, int sessionFolder, size_t changes) {
+  ipc::Draft<ipc::ToCommitter> verdict;
+  verdict->setProceed(proceed);
+  sendBeforeReply(verdict.encode());
+  return awaitReply(Turn::CommitterCommitting, sessionFolder, changes);
+}
+
 std::vector<Committer::Outcome> CommitterClient::commit(
-    std::span<const ipc::Change::Reader> changes, int sessionFolder) {
+    std::span<const ipc::Change::Reader> changes, int sessionFolder, const ipc::Callback& secure) {
   ipc::Draft<ipc::ToCommitter> request;
   auto list = request->initCommit(ipc::count(changes));
   for (unsigned i = 0; i < list.size(); ++i) list.setWithCaveats(i, changes[i]);
-  const ipc::Frame reply = ask(request, Turn::CommitterCommitting, sessionFolder);
+  send(request);
+  try {
+    secure();
+  } catch (const std::exception&) {
+    finishCommit(false, sessionFolder, changes.size());
+    throw;
+  }
+  const ipc::Frame reply = finishCommit(true, sessionFolder, changes.size());
   std::vector<Outcome> outcomes;
   guard([&] {
     for (const auto field : reply.as<FromCommitter>().getCommitted()) {
@@ -130,7 +142,8 @@ bool CommitterClient::leadsTo(const policy::RelativePath& asked, const policy::R
 Committer::Outcome CommitterClient::settle(ipc::Change::Reader change, int sessionFolder) {
   ipc::Draft<ipc::ToCommitter> request;
   request->setSettle(change);
-  const ipc::Frame reply = ask(request, Turn::CommitterSettling, sessionFolder);
+  send(request);
+  const ipc::Frame reply = awaitReply(Turn::CommitterSettling, sessionFolder);
   Outcome outcome;
   guard([&] { outcome = outcomeIn(reply.as<FromCommitter>().getSettled()); });
   return outcome;

@@ -24,9 +24,10 @@ class Committer {
   virtual void inspect(ipc::Change::Reader change, int sessionFolder,
                        const std::function<void(ipc::FromCommitter::Inspection::Reader)>& take) = 0;
 
-  /// An outcome for each, which has either landed or a refusal.
+  /// An outcome for each, which has either landed or a refusal. `secure` runs while the new bytes
+  /// go into temporary files. Nothing else changes before it has returned, or at all if it throws.
   virtual std::vector<Outcome> commit(std::span<const ipc::Change::Reader> changes,
-                                      int sessionFolder) = 0;
+                                      int sessionFolder, const ipc::Callback& secure) = 0;
 
   /// With a refusal if there is no telling.
   virtual Outcome settle(ipc::Change::Reader change, int sessionFolder) = 0;
@@ -42,15 +43,16 @@ class CommitterClient final : public Committer,
 
   void inspect(ipc::Change::Reader change, int sessionFolder,
                const std::function<void(ipc::FromCommitter::Inspection::Reader)>& take) override;
-  std::vector<Outcome> commit(std::span<const ipc::Change::Reader> changes,
-                              int sessionFolder) override;
+  std::vector<Outcome> commit(std::span<const ipc::Change::Reader> changes, int sessionFolder,
+                              const ipc::Callback& secure) override;
   Outcome settle(ipc::Change::Reader change, int sessionFolder) override;
 
   /// Whether `asked` is that path, or leads there through links to folders.
   bool leadsTo(const policy::RelativePath& asked, const policy::RelativePath& path);
 
  private:
-  ipc::Frame ask(ipc::Draft<ipc::ToCommitter>& request, Turn turn, int sessionFolder);
+  ipc::Frame awaitReply(Turn turn, int sessionFolder, size_t changes = 1);
+  ipc::Frame finishCommit(bool proceed, int sessionFolder, size_t changes);
 };
 
 }  // namespace supervisor

@@ -27,24 +27,24 @@ ipc::Frame WorkerClient::ask(Request& request, Turn turn,
 
 void WorkerClient::serveOn(ipc::Loop& loop, const std::function<bool()>& isEnding) {
   const auto onMessage = [this](ipc::Frame frame) {
-    turn_ = Turn::Silent;
-    std::exchange(onReply_, nullptr)(std::move(frame));
+    const OnReply onReply = std::move(open_.front().onReply);
+    open_.pop_front();
+    onReply(std::move(frame));
   };
   link_ =
       &listen(loop, maxFrame_,
-              {.turn = [this] { return turn_; },
+              {.turn = [this] { return turn(); },
                .onMessage = onMessage,
                .excusesEnd = [=](std::string_view fault) { return fault.empty() && isEnding(); }});
 }
 
 void WorkerClient::start(Request& request, Turn turn, OnReply onReply) {
-  turn_ = turn;
-  onReply_ = std::move(onReply);
+  open_.push_back({turn, std::move(onReply)});
   link_->send(request);
 }
 
 void WorkerClient::cancel() {
-  if (turn_ != Turn::WorkerReading && turn_ != Turn::WorkerSurveying) return;
+  if (turn() != Turn::WorkerReading && turn() != Turn::WorkerSurveying) return;
   Request request;
   request->setCancel();
   link_->send(request);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "ipc/worker.capnp.h"
 #include "policy/refusal.h"
 #include "supervisor/helpers/client.h"
@@ -7,7 +9,7 @@
 
 namespace supervisor {
 
-/// Asks the worker one thing at a time.
+/// The worker does one thing at a time, and replies in order.
 class WorkerClient : public Client<ipc::ToWorker, ipc::FromWorker> {
  public:
   using Request = ipc::Draft<ipc::ToWorker>;
@@ -20,21 +22,29 @@ class WorkerClient : public Client<ipc::ToWorker, ipc::FromWorker> {
   /// how far a scan has come.
   ipc::Frame ask(Request& request, Turn turn, const std::function<void(uint64_t)>& onProgress = {});
 
-  /// For a session, which then uses only the three below. If the worker dies or misbehaves, the
+  /// For a session, which then uses only those below. If the worker dies or misbehaves, the
   /// loop throws, unless the session `isEnding`.
   void serveOn(ipc::Loop& loop, const std::function<bool()>& isEnding);
 
-  bool busy() const { return turn_ != Turn::Silent; }
+  size_t openRequests() const { return open_.size(); }
+  bool busy() const { return !open_.empty(); }
+  /// While it is busy, only a change may follow, and only on a change: a search would stop for it.
   void start(Request& request, Turn turn, OnReply onReply);
 
   /// Hurries a walk or a search. Its reply still comes.
   void cancel();
 
  private:
+  struct Open {
+    Turn turn;
+    OnReply onReply;
+  };
+
+  Turn turn() const { return busy() ? open_.front().turn : Turn::Silent; }
+
   size_t maxFrame_;
   ipc::Link* link_ = nullptr;
-  Turn turn_ = Turn::Silent;
-  OnReply onReply_;
+  std::deque<Open> open_;
 };
 
 }  // namespace supervisor

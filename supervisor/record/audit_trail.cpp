@@ -73,11 +73,29 @@ void AuditTrail::log(const std::function<void(Entry)>& fill, const ipc::Callback
   ipc::Draft<ipc::ToAuditor> request;
   fill(request->initAppend());
   auditor_.write(request, meanwhile);
+  syncSoon();
+}
+
+void AuditTrail::logEach(size_t entries, const std::function<void(size_t, Entry)>& fill) {
+  auditor_.writeEach(entries, [&](size_t i, auto request) { fill(i, request.initAppend()); });
+  syncSoon();
+}
+
+void AuditTrail::syncSoon() {
   if (!syncTimer_.running()) syncTimer_.start(kSyncDelay, [this] { checkpoint(); });
 }
 
 void AuditTrail::logCall(const Summary& call, const ipc::Callback& meanwhile) {
   log([&](Entry entry) { call.writeTo(entry.initCall()); }, meanwhile);
+  addToCounts(call);
+}
+
+void AuditTrail::logOutcomes(std::span<const Summary* const> calls) {
+  logEach(calls.size(), [&](size_t i, Entry entry) { calls[i]->writeTo(entry.initCall()); });
+  for (const Summary* call : calls) addToCounts(*call);
+}
+
+void AuditTrail::addToCounts(const Summary& call) {
   if (!call.blockReason.empty()) {
     ++counts_.blocked;
   } else if (call.operation == ipc::LogEntry::Operation::WRITE) {
@@ -89,8 +107,9 @@ void AuditTrail::logCall(const Summary& call, const ipc::Callback& meanwhile) {
   }
 }
 
-void AuditTrail::logIntent(const Summary& call, ipc::Change::Reader change) {
-  log([&](Entry entry) {
+void AuditTrail::logIntents(std::span<const Intent> intents) {
+  logEach(intents.size(), [&](size_t i, Entry entry) {
+    const auto& [call, change] = intents[i];
     auto intent = entry.initIntent();
     call.writeTo(intent.initCall());
     intent.setExisted(change.getBefore().getType() != ipc::NodeType::ABSENT);

@@ -47,8 +47,11 @@ class AuditTrail final : public ChangeLog {
   /// Those that were changed, of the files that the host runs without anybody asking.
   const std::set<std::string>& hostFiles() const { return hostFiles_; }
 
-  void logCall(const Summary& call, const ipc::Callback& meanwhile) override;
-  void logIntent(const Summary& call, ipc::Change::Reader change) override;
+  /// `meanwhile` runs while the auditor works.
+  void logCall(const Summary& call, const ipc::Callback& meanwhile = {});
+
+  void logIntents(std::span<const Intent> intents) override;
+  void logOutcomes(std::span<const Summary* const> calls) override;
   void sync(const ipc::Callback& meanwhile) override;
 
   /// For an entry that is not a call's.
@@ -74,6 +77,9 @@ class AuditTrail final : public ChangeLog {
 
  private:
   void handOver(SessionFolder& folder, ipc::Draft<ipc::ToAuditor>& request, const Terms& terms);
+  void logEach(size_t entries, const std::function<void(size_t, ipc::LogEntry::Builder)>& fill);
+  void syncSoon();
+  void addToCounts(const Summary& call);
 
   AuditorClient& auditor_;
   SessionFolder* folder_ = nullptr;

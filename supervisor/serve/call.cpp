@@ -141,6 +141,13 @@ void Call::takePrepared(ipc::Frame reply, const policy::Access& access) {
   takeRisk(proposal().getRisk(), summary);
 }
 
+void Call::requeue() {
+  prepared.reset();
+  unveiled.reset();
+  diff.clear();
+  stage = Stage::Queued;
+}
+
 policy::RelativePath Call::folder() const {
   policy::RelativePath folder = resolved.front().parent();
   while (!folder.contains(resolved.back().parent())) folder = folder.parent();

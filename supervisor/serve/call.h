@@ -48,6 +48,9 @@ struct Call {
   /// Throws ProtocolError if the worker prepared another change than was asked for.
   void takePrepared(ipc::Frame reply, const policy::Access& access);
 
+  /// Forgets what was prepared, but not where its paths led.
+  void requeue();
+
   /// Only while `prepared` is set.
   ipc::FromWorker::Prepared::Reader proposal() const;
   ipc::Change::Reader change() const;

@@ -7,7 +7,6 @@
 #include "ipc/shown.h"
 #include "policy/text.h"
 #include "supervisor/helpers/vetting.h"
-#include "supervisor/serve/text_form.h"
 
 namespace supervisor {
 namespace {
@@ -229,8 +228,14 @@ Dispatcher::Handle Dispatcher::nextToStart() {
 }
 
 void Dispatcher::advance() {
-  while (!parts_.crew.worker.busy() && !parts_.secondOpinion.waiting() &&
-         !parts_.ledger.congested() && state_ != State::Disconnected && !policy::isFinal(state_)) {
+  while (!parts_.secondOpinion.waiting() && !parts_.ledger.congested() &&
+         state_ != State::Disconnected && !policy::isFinal(state_)) {
+    if (const auto early = nextToPrepareEarly(); early != calls_.end()) {
+      handToWorker(early);
+      continue;
+    }
+    if (parts_.crew.worker.busy()) break;
+    roundIsFull_ = false;
     const auto call = nextToStart();
     if (call == calls_.end()) break;
     attempt(call, [&] { start(call); });
@@ -265,7 +270,10 @@ void Dispatcher::start(Handle call) {
   requireWanted(*call, state_);
   requireBudget(*call);
   requireUnblocked(*call);
-  if (call->stage == Stage::Cleared) return commit(call);
+  call->stage == Stage::Cleared ? commit(call) : handToWorker(call);
+}
+
+void Dispatcher::handToWorker(Handle call) {
   ipc::Draft<ipc::ToWorker> request;
   request->setAction(call->action);
   request->getAction().setPath(ipc::bytes(call->paths.front().text()));
@@ -277,6 +285,11 @@ void Dispatcher::start(Handle call) {
     if (policy::isFinal(state_)) return;
     attempt(call, [&] {
       requireWanted(*call, state_);
+      if (call->isChange() && (roundIsFull_ || !roundBefore(call).empty())) {
+        return takeEarly(call, std::move(reply));
+      }
+      // One that was sent early has not been held to the budget yet.
+      if (call->isChange()) requireBudget(*call);
       reply.as<ipc::FromWorker>().isPrepared() ? takePrepared(call, std::move(reply))
                                                : takeResult(call, std::move(reply));
     });
@@ -323,25 +336,25 @@ void Dispatcher::takeResult(Handle call, ipc::Frame reply) {
 void Dispatcher::takePrepared(Handle call, ipc::Frame reply) {
   call->takePrepared(std::move(reply), access_);
   requireAsAsked(*call);
-  if (followsAnother(call)) {
-    // Through a link, it meets an earlier change after all. It is prepared again after that one.
-    call->prepared.reset();
-    call->stage = Stage::Queued;
-    return;
-  }
+  // Through a link, it meets an earlier change after all. It is prepared again after that one.
+  if (followsAnother(call)) return call->requeue();
   // All that would refuse it anyway comes first, so that such a change is sent nowhere.
-  parts_.crew.committer->inspect(call->change(), journal_->folder(), [&](auto inspection) {
-    const bool isNew = call->change().getBefore().getType() == ipc::NodeType::ABSENT;
-    call->modeMask = isNew ? inspection.getCreationMask() : ALLPERMS;
-  });
-  requireUnblocked(*call);
-  enforce(parts_.memory.checkFresh(*call));
-  requireBudget(*call);
+  requireCommittable(*call);
   holdForBuyer(*call);
   consult(call,
           {ipc::view(ipc::shownBytesOf(call->change().getAfter())), call->summary.path,
            call->proposal().getConfidential(), !call->summary.hostFiles.empty()},
           [this, call] { askOrClear(*call); });
+}
+
+void Dispatcher::requireCommittable(Call& call) {
+  parts_.crew.committer->inspect(call.change(), journal_->folder(), [&](auto inspection) {
+    const bool isNew = call.change().getBefore().getType() == ipc::NodeType::ABSENT;
+    call.modeMask = isNew ? inspection.getCreationMask() : ALLPERMS;
+  });
+  requireUnblocked(call);
+  enforce(parts_.memory.checkFresh(call));
+  requireBudget(call);
 }
 
 // The worker's word is not enough for where a change goes.
@@ -390,40 +403,6 @@ void Dispatcher::consult(Handle call, const SecondOpinion::Subject& subject,
     });
     advance();
   });
-}
-
-void Dispatcher::commit(Handle call) {
-  Landing landing({*parts_.crew.committer, parts_.session.audit(), *journal_});
-  bool concluded = false;
-  try {
-    landing.add({call->change(), call->summary, call->modeMask}, [&](const Fate& fate) {
-      concluded = true;
-      takeFate(call, fate);
-    });
-    landing.flush();
-  } catch (const std::exception&) {
-    if (landing.hasReachedCommitter() && !concluded) call->stage = Stage::CutShort;
-    throw;
-  }
-}
-
-void Dispatcher::takeFate(Handle call, const Fate& fate) {
-  call->summary = fate.summary;
-  ipc::Draft<ipc::Result> result;
-  result->setPath(ipc::bytes(fate.summary.path));
-  if (fate.refusal) {
-    writeRefusal(*fate.refusal, *result);
-  } else {
-    result->initChanged().setSize(fate.summary.size);
-    result->getChanged().setHash(ipc::bytes(fate.summary.contentHash));
-    if (call->action.isEdit()) result->getChanged().setDiff(ipc::bytes(call->diff));
-    if (const std::string form = describeChangeOfForm(call->proposal()); !form.empty()) {
-      ipc::fill(result->initNotes(1), {form + " The bytes are as you gave them."});
-    }
-  }
-  parts_.ledger.concludeLanded(*call, *result);
-  if (!fate.note.empty()) parts_.session.audience().warn(fate.summary.path + ": " + fate.note);
-  retire(call, *result);
 }
 
 void Dispatcher::refuse(Handle call, const policy::Refusal& refusal) {

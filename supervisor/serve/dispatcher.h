@@ -10,6 +10,7 @@
 #include "supervisor/serve/ledger.h"
 #include "supervisor/serve/memory.h"
 #include "supervisor/serve/prompts.h"
+#include "supervisor/serve/round.h"
 #include "supervisor/serve/second_opinion.h"
 
 namespace supervisor {
@@ -79,6 +80,7 @@ class Dispatcher {
   Handle nextToStart();
 
   void start(Handle call);
+  void handToWorker(Handle call);
   void requireBudget(const Call& call) const;
   void requireUnblocked(const Call& call) const;
   void takeResult(Handle call, ipc::Frame reply);
@@ -87,6 +89,7 @@ class Dispatcher {
   /// Whether the change must wait for the buyer. Throws Refused if it can neither wait nor go on.
   bool holdForBuyer(Call& call) const;
 
+  void requireCommittable(Call& call);
   void requireAsAsked(const Call& call) const;
   void askOrClear(Call& call) const;
   /// For one that the approval of a folder covers.
@@ -95,8 +98,17 @@ class Dispatcher {
   /// Runs `next` once SovGuard has let the call pass, or at once if it is not to be asked.
   void consult(Handle call, const SecondOpinion::Subject& subject, const ipc::Callback& next);
 
-  void commit(Handle call);
+  // In dispatcher_rounds.cpp.
+  Round emptyRound() const;
+  Round roundBefore(Handle call);
+  bool takesRounds() const;
+  Handle nextToPrepareEarly();
+  void takeEarly(Handle call, ipc::Frame reply);
+  bool joinsRound(Handle call, ipc::Frame reply);
+  std::vector<Handle> gatherRound(Handle first);
+  void commit(Handle first);
   void takeFate(Handle call, const Fate& fate);
+
   void conclude(Handle call, ipc::Result::Reader result);
   void retire(Handle call, ipc::Result::Reader result);
   void refuse(Handle call, const policy::Refusal& refusal);
@@ -110,6 +122,8 @@ class Dispatcher {
   std::optional<Journal> journal_;
   policy::State state_ = policy::State::Pending;
   bool agentLeft_ = false;
+  /// A change did not fit, so all that the worker still has must be prepared again too.
+  bool roundIsFull_ = false;
   std::list<Call> calls_;
 };
 

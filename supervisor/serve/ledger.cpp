@@ -58,21 +58,15 @@ std::vector<std::string> encodeAnswers(const Call& call, ipc::Result::Reader res
   return answers;
 }
 
-policy::Counts countsBefore(const Summary& call, policy::Counts counts) {
-  if (!call.blockReason.empty()) return counts;
-  const bool isChange = call.operation == ipc::LogEntry::Operation::WRITE;
-  --(isChange ? counts.writes : counts.reads);
-  if (isChange) counts.writtenBytes -= call.size;
-  return counts;
-}
-
 }  // namespace
 
 void Ledger::conclude(Call& call, ipc::Result::Reader result) {
   summarise(result, call.summary);
   std::vector<std::string> answers;
+  const policy::Counts before = session_.audit().counts();
   session_.audit().logCall(call.summary, [&] { answers = encodeAnswers(call, result); });
   deliver(call.summary, std::move(answers));
+  warnOfLimits(before);
 }
 
 void Ledger::concludeLanded(const Call& call, ipc::Result::Reader result) {
@@ -82,7 +76,7 @@ void Ledger::concludeLanded(const Call& call, ipc::Result::Reader result) {
 void Ledger::deliver(const Summary& call, std::vector<std::string> answers) {
   for (std::string& answer : answers) bridge_.sendEncoded(std::move(answer));
   if (answers.empty()) reportOutcome(call);
-  show(call);
+  showCall(session_.audience(), call);
 }
 
 void Ledger::reportOutcome(const Summary& change) {
@@ -95,8 +89,10 @@ void Ledger::reportOutcome(const Summary& change) {
 }
 
 void Ledger::concludeInterrupted(const Summary& change) {
-  session_.audit().logCall(change, {});
-  show(change);
+  const policy::Counts before = session_.audit().counts();
+  session_.audit().logCall(change);
+  showCall(session_.audience(), change);
+  warnOfLimits(before);
 }
 
 void Ledger::repeat(uint64_t id, const Summary& earlier, ipc::Result::Reader result) {
@@ -116,11 +112,9 @@ void Ledger::release(Call& call, uint64_t id, const policy::Refusal& refusal) {
   call.waiters.remove_if([id](const Call::Waiter& waiter) { return waiter.id == id; });
 }
 
-void Ledger::show(const Summary& call) {
-  showCall(session_.audience(), call);
-  const policy::Counts& counts = session_.audit().counts();
+void Ledger::warnOfLimits(const policy::Counts& before) {
   for (const std::string& warning :
-       limitWarnings(session_.limits(), countsBefore(call, counts), counts)) {
+       limitWarnings(session_.limits(), before, session_.audit().counts())) {
     session_.audience().warn(warning);
   }
 }

@@ -16,8 +16,9 @@ class Ledger {
 
   void conclude(Call& call, ipc::Result::Reader result);
 
-  /// For a change whose landing has logged it.
+  /// For a change whose landing has logged it. Once all of a round are, warnOfLimits() is due.
   void concludeLanded(const Call& call, ipc::Result::Reader result);
+  void warnOfLimits(const policy::Counts& before);
 
   /// For the change that a crash cut off from its answer.
   void concludeInterrupted(const Summary& change);
@@ -34,7 +35,6 @@ class Ledger {
  private:
   void deliver(const Summary& call, std::vector<std::string> answers);
   void reportOutcome(const Summary& change);
-  void show(const Summary& call);
 
   Session& session_;
   ipc::Link& bridge_;

@@ -45,6 +45,8 @@ class SecondOpinion {
         strict_(settings.strict),
         timer_(loop) {}
 
+  bool enabled() const { return enabled_; }
+
   /// Whether to ask. Throws Refused if what may not be sent may not go unscanned either.
   bool concerns(Call& call, const Subject& subject) const;
 

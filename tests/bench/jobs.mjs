@@ -117,14 +117,17 @@ async function tree(box) {
   return compareCall(box, { job, rounds: 9, tool: 'directory_tree', params, check });
 }
 
-// The peer never syncs. Jailbox syncs the old bytes, the intent, the new file and its folder.
-async function write(box) {
-  // A file each, or Jailbox would refuse to overwrite what the peer wrote.
-  for (const name of SERVERS) box.plant({ [`src/${name}.hpp`]: '' });
+/** Overwrites `count` files of 4 KiB, by calls that are sent at once. */
+async function compareWrites(box, job, count, rounds) {
+  // Files of its own for each, or Jailbox would refuse to overwrite what the peer wrote.
+  const filesOf = (name) => numbered(count, (number) => [`src/${name}_${number}.hpp`, '']);
+  for (const name of SERVERS) box.plant(filesOf(name));
   const journal = fs.openSync(box.path('../synced'), 'a');
   box.defer(() => fs.closeSync(journal));
-  function syncFourTimes() {
-    for (let count = 0; count < 4; count++) {
+
+  // The peer never syncs. Jailbox syncs the old bytes, the intent, the new file and its folder.
+  function syncFourTimesEach() {
+    for (let synced = 0; synced < 4 * count; synced++) {
       fs.writeSync(journal, 'x');
       fs.fdatasyncSync(journal);
     }
@@ -132,20 +135,30 @@ async function write(box) {
   const text = sourceText(4 << 10);
   let version = 0;
   const contender = (server, name, afterwards) => () => {
-    const path = box.path(`src/${name}.hpp`);
-    const content = `${version++}`.padEnd(text.length, text);
-    const check = () => assert.equal(fs.readFileSync(path, 'utf8'), content);
-    return timed(() => server.agent.write(path, content).then(afterwards), check);
+    const files = Object.keys(filesOf(name)).map((path) => [
+      box.path(path),
+      `${version++}`.padEnd(text.length, text),
+    ]);
+    function check() {
+      for (const [path, content] of files) assert.equal(fs.readFileSync(path, 'utf8'), content);
+    }
+    const writeAll = () => Promise.all(files.map((file) => server.agent.write(...file)));
+    return timed(() => writeAll().then(afterwards), check);
   };
   const figures = await withServers(box, SERVERS, (servers) =>
-    medians(300, [
+    medians(rounds, [
       ...servers.map((server, index) => contender(server, SERVERS[index])),
-      contender(servers.at(-1), 'peer', syncFourTimes),
+      contender(servers.at(-1), 'peer', syncFourTimesEach),
     ]),
   );
-  const synced = { theirs: figures.at(-1), rival: `${PEER} + 4 syncs` };
-  return [...rowOf('write 4 KiB', figures), ...rowOf('write 4 KiB', figures, synced)];
+  const synced = { theirs: figures.at(-1), rival: `${PEER} + ${4 * count} syncs` };
+  return [...rowOf(job, figures), ...rowOf(job, figures, synced)];
 }
+
+const write = async (box) => [
+  ...(await compareWrites(box, 'write 4 KiB', 1, 300)),
+  ...(await compareWrites(box, '20 writes sent at once', 20, 40)),
+];
 
 /** Every answer must have the very lines that ripgrep finds, so none that is cut short can pass. */
 async function searchContenders(box, { query, ignore_case = false }) {

@@ -41,15 +41,25 @@ async function crashed(t, flags) {
 
 const checkpointed = (session) => until(() => session.record.count === session.lines.length);
 
-/** Sends SAVE, and holds it while the committer waits for its turn. Returns what lets it go on. */
-async function holdInCommit(box, jailbox, relay) {
+/** Sends calls, and holds them while the committer waits for its turn. Returns what lets it go on. */
+async function holdInCommit(box, jailbox, relay, calls = [SAVE]) {
   const other = box.spawn('flock', ['--no-fork', '.', 'sh', '-c', 'echo locked; exec cat']);
   await other.waitFor(/locked/);
-  const [id, tool, params] = SAVE;
-  relay.socket.emit('mcp:call', { id, tool, params });
-  await until(() => onlySession(box).entriesOf('write_intent').length === 1);
-  const committer = helpersOf(jailbox)['jailbox-committer'];
+  const [bridge, auditor, committer] = ['netbridge', 'auditor', 'committer'].map(
+    (role) => helpersOf(jailbox)[`jailbox-${role}`],
+  );
+  const passedOn = () => Number(bridge.field('syscw', 'io'));
+  const before = passedOn();
+  process.kill(jailbox.pid, 'SIGSTOP');
+  for (const [id, tool, params] of calls) relay.socket.emit('mcp:call', { id, tool, params });
+  await until(() => passedOn() >= before + calls.length);
+  process.kill(jailbox.pid, 'SIGCONT');
+
+  await until(() => onlySession(box).entriesOf('write_intent').length === calls.length);
   await until(() => committer.openFiles.filter((it) => it === '/workspace').length === 2);
+  // In this order, they show that the syncs are done and the committer has been told.
+  const supervisor = new Proc(jailbox.pid);
+  await until(() => [supervisor, auditor, supervisor].every((it) => it.field('State')[0] === 'S'));
   assert.equal(box.read('a'), '1');
   return () => other.kill();
 }
@@ -312,6 +322,32 @@ for (const landed of [true, false]) {
     assert.equal(session.entries.at(-1).counts.writes, 1);
   });
 }
+
+test('a crash in the middle of several changes gives each its own outcome', async (t) => {
+  const box = scratch(t, { a: '1', b: '1' });
+  const { jailbox, relay } = await serveRelay(box, WRITE);
+  const calls = ['b', 'a', 'c'].map((path) => [path, 'write_file', { path, content: '2' }]);
+  const goOn = await holdInCommit(box, jailbox, relay, calls);
+  process.kill(jailbox.pid, 'SIGSTOP');
+  box.plant({ a: 'mine' });
+  await goOn();
+  await until(() => box.exists('c'));
+  const family = new Proc(jailbox.pid).descendants;
+  await jailbox.kill();
+  await allGone(family);
+
+  const resumed = await resume(box, relay, WRITE);
+  const outcomes = onlySession(box).entriesOf('write');
+  assert.deepEqual(
+    outcomes.map(({ path, blocked }) => `${path} ${blocked ? 'blocked' : 'landed'}`),
+    ['b landed', 'a blocked', 'c landed'],
+  );
+  assert.equal((await relay.deliver(...calls[0])).failed, false);
+  const session = await accept(box, resumed);
+  assert.equal(session.entriesOf('write_intent').length, 3);
+  assert.equal((await box.run(['undo', '--yes'])).status, 0);
+  assert.deepEqual([box.read('a'), box.read('b'), box.exists('c')], ['mine', '1', false]);
+});
 
 test('a connection that is cut in the middle of a write loses and repeats nothing', async (t) => {
   const box = scratch(t, { a: '1' });

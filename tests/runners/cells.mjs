@@ -9,6 +9,7 @@ const ONCE = [
   'apply_flags',
   'apply_random',
   'approvals',
+  'at_once',
   'attestation',
   'audit',
   'bounds',

@@ -15,34 +15,44 @@ bool describes(ipc::LogEntry::Intent::Reader logged, ipc::Change::Reader change)
 }
 
 // Read back, since `undo` or an earlier attempt to resume may have been first to settle it.
-std::optional<bool> outcomeOf(ipc::LogEntry::Intent::Reader logged, int sessionFolder) {
+std::vector<std::optional<bool>> outcomesOf(capnp::List<ipc::LogEntry::Intent>::Reader logged,
+                                            int sessionFolder) {
+  // The journal's outcomes come in the order of its intents, so both are counted.
+  std::vector<std::optional<size_t>> places(logged.size());
+  std::vector<bool> applied;
   JournalReader journal(sessionFolder);
-  bool isLogged = false;
-  bool settled = false;
-  bool landed = false;
-  while (const auto frame = journal.next()) {
+  for (size_t intents = 0; const auto frame = journal.next();) {
     const auto entry = frame->as<ipc::JournalEntry>();
-    if (entry.isIntent()) isLogged = describes(logged, entry.getIntent());
-    settled = entry.isApplied();
-    landed = settled && entry.getApplied();
+    if (entry.isApplied()) applied.push_back(entry.getApplied());
+    if (!entry.isIntent()) continue;
+    for (unsigned i = 0; i < logged.size(); ++i) {
+      // Only a temporary name tells a change from an earlier one like it. One without lands alone.
+      if (logged[i].getTempName().size() == 0) places[i].reset();
+      if (describes(logged[i], entry.getIntent())) places[i] = intents;
+    }
+    ++intents;
   }
-  if (!isLogged || !settled) return std::nullopt;
-  return landed;
+  std::vector<std::optional<bool>> outcomes(places.size());
+  for (size_t i = 0; i < places.size(); ++i) {
+    const size_t place = places[i].value_or(applied.size());
+    if (place < applied.size()) outcomes[i] = applied[place];
+  }
+  return outcomes;
 }
 
 }  // namespace
 
-std::optional<bool> settleInterrupted(const Project& project, int sessionFolder,
-                                      ipc::History::Reader history) {
+std::vector<std::optional<bool>> settleInterrupted(const Project& project, int sessionFolder,
+                                                   ipc::History::Reader history) {
   const std::optional<JournalLock> lock = JournalLock::take(sessionFolder);
-  if (!lock) return std::nullopt;
+  if (!lock) return std::vector<std::optional<bool>>(history.getOpenIntents().size());
   const auto start = history.getStart();
   const policy::AccessRules rules{start.getWritable(), ipc::copy(start.getScope()),
                                   ipc::copy(start.getExclude()), ipc::copy(start.getAllow())};
   CommitterClient committer(project, rules);
   committer.awaitReady();
   settleOpenIntents(*lock, sessionFolder, committer);
-  return history.hasOpenIntent() ? outcomeOf(history.getOpenIntent(), sessionFolder) : std::nullopt;
+  return outcomesOf(history.getOpenIntents(), sessionFolder);
 }
 
 }  // namespace supervisor

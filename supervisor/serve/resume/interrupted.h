@@ -8,8 +8,8 @@
 namespace supervisor {
 
 /// Makes the undo data whole, through a committer with the session's first access. Returns whether
-/// the log's open intent landed: empty if there is none, or if the undo data does not have it.
-std::optional<bool> settleInterrupted(const Project& project, int sessionFolder,
-                                      ipc::History::Reader history);
+/// each of the log's open intents landed, which is not known if the undo data does not have it.
+std::vector<std::optional<bool>> settleInterrupted(const Project& project, int sessionFolder,
+                                                   ipc::History::Reader history);
 
 }  // namespace supervisor

@@ -6,8 +6,8 @@
 
 namespace supervisor {
 
-/// Gives a session back its memory, and logs the outcome of the change that the
-/// crash interrupted. The log must be open again.
+/// Gives a session back its memory, and logs the outcomes of the changes that the crash
+/// interrupted. The log must be open again.
 void replay(const Resumption& resumption, Ledger& ledger, Memory& memory, Audience& audience);
 
 }  // namespace supervisor

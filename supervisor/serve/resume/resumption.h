@@ -21,8 +21,8 @@ struct Resumption {
 
   SessionFolder folder;
   ipc::Frame report;
-  /// Whether the change of the log's open intent landed, if that is known.
-  std::optional<bool> landed;
+  /// Whether the change of each of the log's open intents landed, if that is known.
+  std::vector<std::optional<bool>> landed;
 };
 
 }  // namespace supervisor

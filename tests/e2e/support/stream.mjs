@@ -70,12 +70,11 @@ const changeOf = (entry) =>
       path === entry.path && (!content || entry.contentHash === `sha256:${sha256(content)}`),
   );
 
-/** The changes that the log says were made, and the one that it says was only begun. */
+/** The changes that the log says were made, and those that it says were only begun. */
 function readLog(session) {
   const outcomes = session.entriesOf('write');
   const intents = session.entriesOf('write_intent').map(changeOf);
-  const [open, ...others] = intents.filter((it) => !outcomes.map(changeOf).includes(it));
-  assert.deepEqual(others, [], 'more than one change has no outcome');
+  const open = intents.filter((it) => !outcomes.map(changeOf).includes(it));
   return { made: outcomes.filter(({ blocked }) => !blocked).map(changeOf), open };
 }
 
@@ -120,9 +119,9 @@ export class Stream {
     assert.deepEqual(unlogged, [], 'acknowledged, and not in the log');
     for (const { path, isFolder } of made) assert.ok(!isFolder || this.box.exists(path), path);
 
-    const [older, newer] = [filesAfter(made), filesAfter(open ? [...made, open] : made)];
+    const [older, newer] = [filesAfter(made), filesAfter([...made, ...open])];
     const found = filesIn(this.box);
-    const strays = Object.keys(found).filter((name) => open && TEMPORARY.test(name));
+    const strays = Object.keys(found).filter((name) => open.length > 0 && TEMPORARY.test(name));
     for (const name of Object.keys({ ...older, ...newer, ...found })) {
       const whole = found[name] === older[name] || found[name] === newer[name];
       const seen = `${name}, of ${found[name]?.length} bytes, is neither old nor new`;
@@ -133,8 +132,9 @@ export class Stream {
     assert.equal(verdict.status, proven ? 0 : 3, verdict.stdout);
 
     if (strays.length > 0) return 'beside a temporary file';
-    if (open?.isFolder) return this.box.exists(open.path) ? 'landed, not logged' : 'intent logged';
-    if (open) return found[open.path] === older[open.path] ? 'intent logged' : 'landed, not logged';
+    const hasLanded = ({ path, isFolder }) =>
+      isFolder ? this.box.exists(path) : found[path] !== older[path];
+    if (open.length > 0) return open.some(hasLanded) ? 'landed, not logged' : 'intent logged';
     return made.length > this.#acknowledged.length ? 'logged, not answered' : 'between changes';
   }
 

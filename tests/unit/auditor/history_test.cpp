@@ -58,10 +58,14 @@ class HistoryTest : public testing::Test {
 TEST_F(HistoryTest, AnIntentStaysOpenUntilItsOwnOutcome) {
   describe(entry->initIntent().initCall(), "caf\xE9");
   writer.append(*entry);
+  describe(entry->initIntent().initCall(), "second");
+  writer.append(*entry);
   write("other", "hidden");
-  EXPECT_EQ(ipc::view(recall().getOpenIntent().getCall().getPath()), "caf\xE9");
+  ASSERT_EQ(recall().getOpenIntents().size(), 2);
+  EXPECT_EQ(ipc::view(recall().getOpenIntents()[0].getCall().getPath()), "caf\xE9");
   write("caf\xE9");
-  EXPECT_FALSE(recall().hasOpenIntent());
+  ASSERT_EQ(recall().getOpenIntents().size(), 1);
+  EXPECT_EQ(ipc::view(recall().getOpenIntents()[0].getCall().getPath()), "second");
   EXPECT_EQ(recall().getTotals().getWrites(), 1);
   EXPECT_EQ(recall().getTotals().getBlocked(), 1);
 }

@@ -159,7 +159,13 @@ Reply WorkerTest::send(Request& request) {
 }
 
 ipc::Frame WorkerTest::converse(ipc::Channel& committer, ipc::Draft<ipc::ToCommitter>& request) {
-  for (committer.send(request);;) {
+  committer.send(request);
+  if (request->isCommit()) {
+    ipc::Draft<ipc::ToCommitter> verdict;
+    verdict->setProceed(true);
+    committer.send(verdict);
+  }
+  for (;;) {
     ipc::Fd node;
     ipc::Frame frame = committer.receive(&node).value();
     const auto question = frame.as<ipc::FromCommitter>();

@@ -28,7 +28,9 @@ class Landings : public testing::Test, public Committer, public ChangeLog {
     take(*inspection);
   }
 
-  std::vector<Outcome> commit(std::span<const ipc::Change::Reader> changes, int) override {
+  std::vector<Outcome> commit(std::span<const ipc::Change::Reader> changes, int,
+                              const ipc::Callback& secure) override {
+    secure();
     std::vector<Outcome> outcomes;
     std::string step = "commit";
     for (const auto change : changes) {
@@ -47,8 +49,8 @@ class Landings : public testing::Test, public Committer, public ChangeLog {
     return {.landed = foundLanded};
   }
 
-  void logIntent(const Summary& call, ipc::Change::Reader) override {
-    steps.push_back("intent " + call.path);
+  void logIntents(std::span<const Intent> intents) override {
+    for (const Intent& it : intents) steps.push_back("intent " + it.call.path);
   }
 
   void sync(const ipc::Callback& meanwhile) override {
@@ -56,8 +58,10 @@ class Landings : public testing::Test, public Committer, public ChangeLog {
     steps.emplace_back("sync");
   }
 
-  void logCall(const Summary& call, const ipc::Callback&) override {
-    steps.push_back((call.blockReason.empty() ? "done " : "refused ") + call.path);
+  void logOutcomes(std::span<const Summary* const> calls) override {
+    for (const Summary* call : calls) {
+      steps.push_back((call->blockReason.empty() ? "done " : "refused ") + call->path);
+    }
   }
 
   void add(std::string_view path, ipc::NodeType after = ipc::NodeType::FILE) {
@@ -65,7 +69,8 @@ class Landings : public testing::Test, public Committer, public ChangeLog {
     change->setPath(ipc::bytes(path));
     change->initAfter().setType(after);
     landing.add(Proposal::of(*change, "test"), [this](const Fate& fate) {
-      EXPECT_THAT(steps.back(), testing::EndsWith(fate.summary.path));
+      EXPECT_THAT(steps,
+                  testing::Contains((fate.refusal ? "refused " : "done ") + fate.summary.path));
       fates.push_back(fate.refusal ? fate.refusal->message : "landed");
     });
   }
