@@ -8,6 +8,7 @@
 #include "ipc/frame.h"
 #include "netbridge/bridge/junction41/payloads.h"
 #include "netbridge/protocol/junction41/tools.h"
+#include "netbridge/protocol/mcp/batch.h"
 #include "netbridge/protocol/mcp/dispatcher.h"
 #include "netbridge/protocol/mcp/tools.h"
 #include "policy/text.h"
@@ -77,6 +78,24 @@ void serve(const mcp::ToolRequest& request, bool isMcp, std::string_view found) 
   }
 }
 
+/// Its answers come back as one array, with one for each call at least.
+void checkBatch(Message message) {
+  const auto outcomes =
+      mcp::dispatchBatch(std::move(message), [](const Tool&) { return true; }, {});
+  std::optional<std::string> answers;
+  mcp::Batch batch(outcomes, [&](std::string json) { answers = std::move(json); });
+  size_t calls = 0;
+  for (const mcp::Outcome& outcome : outcomes) {
+    const auto* request = std::get_if<mcp::ToolRequest>(&outcome);
+    if (request == nullptr) continue;
+    require(!answers);
+    batch.answer(request->caller, mcp::toolResponse(request->caller, Reply::error("no")));
+    ++calls;
+  }
+  batch.finishIfWhole();
+  require(answers.value().empty() ? calls == 0 : Json::parse(*answers).size() >= calls);
+}
+
 }  // namespace
 
 void check(std::string_view input) {
@@ -84,6 +103,7 @@ void check(std::string_view input) {
   MessageBuffer buffer(kMaxFileSize);
   buffer.append(line);
   const Message message = buffer.parse();
+  if (mcp::isBatch(message, mcp::kBatchVersion)) checkBatch(message);
   const mcp::Outcome outcome = mcp::dispatch(message, true);
   const Json asked = Json::parse(json::serialize(field(message.value, "id")));
   if (const auto* response = std::get_if<mcp::Response>(&outcome)) {

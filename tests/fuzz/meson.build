@@ -27,6 +27,7 @@ fuzzers = {
       '../../netbridge/bridge/junction41/payloads.cpp',
       '../../netbridge/protocol/junction41/tools.cpp',
       '../../netbridge/protocol/listings.cpp',
+      '../../netbridge/protocol/mcp/batch.cpp',
       '../../netbridge/protocol/mcp/dispatcher.cpp',
       '../../netbridge/protocol/mcp/folder_tools.cpp',
       '../../netbridge/protocol/mcp/read_tools.cpp',
@@ -61,13 +62,26 @@ fuzzers = {
     ),
     'dependencies': protocol_needs,
   },
+  'stage': {'dependencies': [stage, git_part], 'link_args': '-Wl,--allow-multiple-definition'},
+  'start': {
+    'sources': files(
+      '../../supervisor/run/imager/context.cpp',
+      '../../supervisor/run/imager/layers.cpp',
+      '../../supervisor/run/imager/pull.cpp',
+      '../../supervisor/run/imager/root.cpp',
+    ),
+    'dependencies': [supervisor, dependency('libarchive')],
+  },
   'terminal': {},
+  'tunnels': {},
   'values': {
     'sources': files(
       '../../netbridge/relay/net/proxies.cpp',
       '../../netbridge/protocol/socketio/endpoint.cpp',
+      '../../netbridge/web/site.cpp',
       '../../supervisor/settings/env_file.cpp',
     ),
+    'dependencies': sodium,
   },
 }
 
@@ -82,7 +96,7 @@ foreach name, needs : fuzzers
       needs.get('sources', []),
       objects: [entry.extract_objects('entry.cpp'), checker.extract_objects(name + '_fuzzer.cpp')],
       dependencies: dependencies,
-      link_args: '-fsanitize=fuzzer',
+      link_args: ['-fsanitize=fuzzer', needs.get('link_args', [])],
     )
   endif
 endforeach

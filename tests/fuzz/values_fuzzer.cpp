@@ -1,19 +1,33 @@
-// The small parsers: env files, sizes and times, addresses and URLs, a proxy's headers, and text
-// on its way to a terminal. What one of them takes, it takes again in its own spelling.
+// The small parsers: env files, sizes and times, addresses and URLs, a proxy's headers and answers,
+// the page's requests, globs, and text on its way to a terminal. What one of them takes, it takes
+// again in its own spelling.
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
+#include "ipc/bytes.h"
+#include "ipc/web.capnp.h"
 #include "netbridge/protocol/socketio/endpoint.h"
 #include "netbridge/relay/net/proxies.h"
+#include "netbridge/web/assets.h"
+#include "netbridge/web/site.h"
+#include "policy/braces.h"
 #include "policy/egress/host_rule.h"
 #include "policy/egress/no_proxy.h"
 #include "policy/egress/upstream_proxy.h"
+#include "policy/name_pattern.h"
+#include "policy/refusal.h"
 #include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/settings/env_file.h"
 #include "tests/fuzz/target.h"
+
+std::span<const netbridge::web::Asset> netbridge::web::assets() {
+  static constexpr Asset kPage[] = {{"/", "text/html", "page"}};
+  return kPage;
+}
 
 namespace fuzz {
 namespace {
@@ -102,6 +116,37 @@ void checkTunnelAnswer(std::string_view bytes) {
   if (whole.outcome() == "") require(bytes[taken - 1] == '\n' && bytes.find('2') < taken);
 }
 
+/// Only the page gets the key or a line, and only for the key or a token.
+void checkPageRequest(std::string_view text) {
+  const auto [method, target, host, origin, secret] = fields<5>(text);
+  auto [ours, theirs] = ipc::makeSocketPair();
+  ipc::Channel site(std::move(ours), ipc::kSmallFrame);
+  ipc::Channel supervisor(std::move(theirs), ipc::kSmallFrame);
+  ipc::Draft<ipc::ToWeb> refusal;
+  refusal->setRefused(ipc::bytes("no"));
+  supervisor.send(refusal);
+
+  const auto response = netbridge::web::Site(site, "a.localhost", "key")
+                            .respond({method, target, host, origin, secret, method == "GET"});
+  const bool isPage = host == "a.localhost" && origin == "http://a.localhost";
+  require(response.body != "key" || (isPage && secret == "key"));
+  if (!supervisor.hasInput()) return;
+  require(isPage && (secret == "key" || supervisor.receive()->as<ipc::FromWeb>().isSignIn()));
+}
+
+/// An agent's glob matches as the C library's does, where the two read a pattern alike.
+void checkNamePattern(std::string_view text) {
+  const auto [pattern, name] = fields<2>(text);
+  std::string glob(pattern);
+  std::ranges::replace(glob, ',', '|');
+  unless<policy::Refused>([&] { return policy::expandBraces(text, policy::Ranges::Expand); });
+  const auto ours = unless<policy::Refused>([&] { return policy::NamePattern(glob); });
+  if (!ours) return;
+  const bool matches = ours->matches(name.substr(0, NAME_MAX));
+  if (name.empty() || text.size() > 24 || text.find_first_not_of("ab*?|") != kNowhere) return;
+  require(matches == (fnmatch(glob.c_str(), std::string(name).c_str(), 0) == 0));
+}
+
 void checkText(std::string_view bytes) {
   const std::string valid = policy::toValidUtf8(bytes);
   require((valid == bytes) == (policy::findInvalidUtf8(bytes) == kNowhere));
@@ -126,6 +171,8 @@ void check(std::string_view input) {
   if (kind == "upstream") checkUpstreamProxy(text);
   if (kind == "direct") checkNoProxy(std::string(text));
   if (kind == "tunnel") checkTunnelAnswer(text);
+  if (kind == "page") checkPageRequest(text);
+  if (kind == "name") checkNamePattern(text);
   if (kind == "text") checkText(text);
 }
 
