@@ -143,6 +143,8 @@ void AuditTrail::logState(policy::State from, policy::State to, std::string_view
 
 void AuditTrail::close(policy::State outcome, std::string_view reason,
                        std::optional<int> exitStatus) try {
+  // A start can fail before it has opened the log.
+  if (folder_ == nullptr) return;
   folder_->record().state = name(outcome);
   log([&](Entry entry) {
     auto end = entry.initEnd();
@@ -169,6 +171,7 @@ void AuditTrail::sync(const ipc::Callback& meanwhile) {
 // The checkpoint follows the sync. The other way round, a power cut could leave an honest log
 // shorter than its own checkpoint, which looks like tampering.
 void AuditTrail::checkpoint() {
+  if (folder_ == nullptr) return;
   syncTimer_.cancel();
   ipc::Draft<ipc::ToAuditor> request;
   request->setSync();
