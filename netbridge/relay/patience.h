@@ -18,6 +18,8 @@ constexpr seconds kWithStatement{15};
 
 constexpr seconds kToConnect{5};
 constexpr seconds kWithBus{10};
+/// It keeps to the limits above, but may have several addresses to try.
+constexpr seconds kWithConnector{120};
 
 /// After SIGTERM, for the results of open calls, and for all.
 constexpr seconds kToHandOver{8};

@@ -40,7 +40,14 @@ StageGit::StageGit(GitPlace place, const Options& options, const policy::AccessR
 
 ipc::GitSurvey::Reader StageGit::survey() {
   if (!helper_) return {};
-  if (!survey_) survey_ = helper_->await(Turn::GitSurveying);
+  if (survey_) return survey_->as<ipc::FromGit>().getSurvey();
+  ipc::Frame frame = helper_->await(Turn::GitSurveying);
+  // Mounts are made there.
+  const fs::path top = copy(frame.as<ipc::FromGit>().getSurvey().getTop());
+  if (std::ranges::mismatch(top, place_.project.root).in1 != top.end()) {
+    throw helper_->child().failure("it named a work tree that does not hold the project");
+  }
+  survey_ = std::move(frame);
   return survey_->as<ipc::FromGit>().getSurvey();
 }
 
@@ -93,6 +100,8 @@ std::vector<std::string> StageGit::furnish(const Findings& findings) {
       notes.push_back(std::move(note));
     }
   }
+  // From now on its work is brief, and the session takes no command meanwhile.
+  helper_->child().channel().setTimeout(std::chrono::minutes(1));
   return notes;
 }
 

@@ -59,7 +59,6 @@ std::optional<StoredImage> StoredImage::find(const std::string& key) {
 StoredImage StoredImage::adopt(const std::string& key, const Path& root, const Path& spare,
                                const std::string& name, const std::string& variables) {
   const std::string what = "cannot store the image";
-  if (!hasType(root, S_IFDIR)) throw std::runtime_error(what + ": its root is no folder");
   ipc::Fd folder = makeFolders(openWhole(spare.parent_path()).get(), spare.filename());
   ipc::check(renameat(AT_FDCWD, root.c_str(), folder.get(), "root"), what);
   replaceFile(folder.get(), "name", bytesOf(name));

@@ -3,22 +3,32 @@
 // Each line is a verb and its object in hex:
 //
 //   hear         waits for a message
+//   tell         prints the text in the message that it has heard last
+//   peek         waits for any byte
 //   say BYTES    sends them, be they a message or not
 //   echo BYTES   answers each further message so
 //   flood BYTES  sends them again and again, and reads nothing
 //   knock GLOB   prints how many of the matching sockets let it in
+//   front BYTES  starts that program, the real helper, behind itself
+//   until KIND   passes on all between the two, until that one sends this kind, which is dropped
+//   stall        neither reads nor speaks, until the other end closes
 //   leave        exits
 #include <boost/algorithm/hex.hpp>
+#include <capnp/any.h>
 #include <fmt/core.h>
 #include <glob.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <span>
 #include <sstream>
 
+#include "ipc/bytes.h"
 #include "ipc/channel.h"
 
 namespace {
@@ -44,15 +54,57 @@ void knock(const std::string& pattern) {
   globfree(&found);
 }
 
-void perform(std::istringstream script) {
+void tell(const ipc::Frame& frame) {
+  const auto text = frame.as<capnp::AnyStruct>().getPointerSection()[0].getAs<capnp::Data>();
+  fmt::print(stderr, "{} ", ipc::view(text));
+}
+
+ipc::Fd startBehind(std::string_view program, char** words) {
+  auto [ours, theirs] = ipc::makeSocketPair();
+  const ipc::Fd file = ipc::makeMemoryFile(program);
+  if (ipc::check(fork(), "fork") != 0) return std::move(ours);
+  dup2(theirs.get(), STDIN_FILENO);
+  fexecve(file.get(), words, environ);
+  _exit(127);
+}
+
+// A message's kind is the first two bytes of its data.
+void passOnUntil(std::string_view kind, ipc::Channel& supervisor, ipc::Channel& helper) {
+  for (pollfd ends[] = {{helper.fd(), POLLIN}, {supervisor.fd(), POLLIN}};;) {
+    ipc::check(poll(ends, std::size(ends), -1), "poll");
+    const bool isHelpers = ends[0].revents != 0;
+    ipc::Fd attached;
+    const auto frame = (isHelpers ? helper : supervisor).receive(&attached);
+    if (!frame) {
+      // A fetcher works on after its channel has closed.
+      shutdown(helper.fd(), SHUT_RDWR);
+      wait(nullptr);
+      _exit(0);
+    }
+    const auto root = frame->as<capnp::AnyStruct>();
+    if (isHelpers && ipc::view(root.getDataSection()).starts_with(kind)) return;
+    capnp::MallocMessageBuilder copy;
+    copy.setRoot(root);
+    (isHelpers ? supervisor : helper).sendEncoded(ipc::encodeFrame(copy), attached.get());
+  }
+}
+
+void perform(std::istringstream script, char** words) {
   ipc::Channel supervisor = ipc::Channel::inherit(ipc::largeFrame(0));
+  std::optional<ipc::Channel> helper;
+  std::optional<ipc::Frame> heard;
   ipc::Fd attached;
   for (std::string line; std::getline(script, line);) {
     const std::string verb = line.substr(0, line.find(' '));
     const std::string object = boost::algorithm::unhex(line.substr(verb.size() + 1));
-    if (verb == "leave" || (verb == "hear" && !supervisor.receive(&attached))) return;
+    if (verb == "leave" || (verb == "hear" && !(heard = supervisor.receive(&attached)))) return;
+    if (verb == "tell") tell(heard.value());
+    if (char byte = 0; verb == "peek") recv(supervisor.fd(), &byte, 1, MSG_PEEK);
     if (verb == "say") supervisor.sendEncoded(object);
     if (verb == "knock") knock(object);
+    if (verb == "front") helper.emplace(startBehind(object, words), ipc::largeFrame(0));
+    if (verb == "until") passOnUntil(object, supervisor, helper.value());
+    if (pollfd end{supervisor.fd(), POLLRDHUP}; verb == "stall" && poll(&end, 1, -1) > 0) return;
     while (verb == "echo" && supervisor.receive()) supervisor.sendEncoded(object);
     while (verb == "flood") supervisor.sendEncoded(object);
   }
@@ -62,8 +114,8 @@ void perform(std::istringstream script) {
 
 }  // namespace
 
-int main() try {
-  perform(ownScript());
+int main(int, char** argv) try {
+  perform(ownScript(), argv);
   return 0;
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -6,16 +6,14 @@ import { describe, test } from 'node:test';
 
 import { edit } from './support/agent.mjs';
 import { Buyer } from './support/buyer.mjs';
-import { snapshot } from './support/files.mjs';
+import { MALFORMED, NONSENSE, OUT_OF_TURN, READY, faults, stage } from './support/false_child.mjs';
 import { sha256, verifiedSession } from './support/log.mjs';
 import { WRITE, serveMcp } from './support/mcp.mjs';
 import { helpersOf } from './support/proc.mjs';
 import { HEAR, LEAVE, echo, flood, knock, say, writePuppet } from './support/puppet.mjs';
-import { framed, header, message, mistyped } from './support/puppet.mjs';
-import { scratch } from './support/scratch.mjs';
+import { header, message, mistyped } from './support/puppet.mjs';
 import { CLIENT_INFO, LEGACY, StdioClient } from './support/stdio_client.mjs';
 import { undo } from './support/undo.mjs';
-import { copyPrograms } from './support/users.mjs';
 
 const bridge = (fields) => message('FromBridge', fields);
 const worker = (fields) => message('FromWorker', fields);
@@ -24,42 +22,6 @@ const broker = (fields) => message('FromBroker', fields);
 const init = (fields) => message('FromInit', fields);
 
 const hash = (text) => `sha256:${sha256(text)}`;
-const READY = 'ready = (walls = ["bwrap", "seccomp"])';
-const OUT_OF_TURN = /kind \d+ out of turn/;
-const MALFORMED = /a message is malformed/;
-
-/** No child may send these, at any time. */
-const NONSENSE = {
-  'a message of 4 GiB': [[say(header(2 ** 32 - 8))], /impossible size 4294967288/],
-  'a message of noise': [[say(framed(Buffer.alloc(64, 0xff)))], MALFORMED],
-  'half a message': [[say(header(64)), say('half'), LEAVE], /cut short/],
-  'a message of no kind': [[say(bridge(''))], OUT_OF_TURN],
-};
-
-/** A project whose sessions have a puppet for `jailbox-ROLE`. */
-function stage(t, role, steps) {
-  const box = scratch(t, { a: 'old' });
-  box.env.J41_JAILBOX_RUNTIME = 'bwrap';
-  box.choseRuntime = true;
-  // A helper beside the supervisor is the first that it finds.
-  writePuppet(path.join(copyPrograms(box), `supervisor/jailbox-${role}`), steps);
-  return box;
-}
-
-/** A test for each fault, after `prelude`. The session that `play(box)` runs must end for it. */
-function faults(role, play, prelude, table, check) {
-  for (const [name, [steps, cause]] of Object.entries(table)) {
-    test(`${name} ends the session`, async (t) => {
-      const box = stage(t, role, [...prelude, ...steps]);
-      const before = snapshot(box.project);
-      const { status, stderr } = await play(box);
-      assert.equal(status, 1, stderr);
-      assert.match(stderr, new RegExp(`jailbox-${role} broke the protocol: .*${cause.source}`));
-      assert.deepEqual(snapshot(box.project), before);
-      await check?.(box);
-    });
-  }
-}
 
 /** Plays a client that makes one call and stays, unless it is `leaving`. */
 const calling = (name, params, flags, { leaving } = {}) =>

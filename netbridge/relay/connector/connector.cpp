@@ -8,12 +8,14 @@
 #include "netbridge/relay/connector/bus_dialer.h"
 #include "netbridge/relay/connector/postgres_link.h"
 #include "netbridge/relay/outage.h"
+#include "netbridge/relay/patience.h"
 #include "policy/budget.h"
 
 namespace netbridge::relay {
 namespace {
 
 constexpr size_t kLargestReply = 256 * policy::kMiB;
+constexpr const char* kBroke = "the connector broke the protocol: ";
 
 /// Gives what is to be attached to the reply.
 ipc::Fd fulfil(ipc::ToConnector::Reader request, ipc::FromConnector::Builder reply,
@@ -31,6 +33,16 @@ ipc::Fd fulfil(ipc::ToConnector::Reader request, ipc::FromConnector::Builder rep
     throw ipc::ProtocolError("there is no such request");
   }
   return {};
+}
+
+bool fits(ipc::FromConnector::Reader reply, ipc::ToConnector::Reader request) {
+  if (!request.isRun()) return reply.isDone();
+  if (!reply.isRows()) return reply.isDeadlock();
+  // Each is read, so that one of the wrong type throws here.
+  size_t cells = 0;
+  for ([[maybe_unused]] const auto cell : reply.getRows().getCells()) ++cells;
+  const uint32_t columns = reply.getRows().getColumns();
+  return cells == 0 || (columns > 0 && cells % columns == 0);
 }
 
 }  // namespace
@@ -53,9 +65,11 @@ void answerRequests(ipc::Channel& channel, const Logins& logins) {
   }
 }
 
-Connector::Connector(ipc::Fd socket) : channel_(std::move(socket), kLargestReply) {}
+Connector::Connector(ipc::Fd socket) : channel_(std::move(socket), kLargestReply) {
+  channel_.setTimeout(patience::kWithConnector);
+}
 
-ipc::Frame Connector::ask(ipc::Draft<ipc::ToConnector>& request, ipc::Fd* attached) {
+ipc::Frame Connector::ask(ipc::Draft<ipc::ToConnector>& request, ipc::Fd* attached) try {
   constexpr const char* kEnded = "the connector to the database and the bus has ended";
   try {
     channel_.send(request);
@@ -65,8 +79,18 @@ ipc::Frame Connector::ask(ipc::Draft<ipc::ToConnector>& request, ipc::Fd* attach
   std::optional<ipc::Frame> frame = channel_.receive(attached);
   if (!frame) throw std::runtime_error(kEnded);
   const auto reply = frame->as<ipc::FromConnector>();
-  if (!reply.isFailed()) return std::move(*frame);
-  throw Outage(request->isDialBus() ? Outage::Bus : Outage::Database, ipc::view(reply.getFailed()));
+  if (reply.isFailed()) {
+    const auto server = request->isDialBus() ? Outage::Bus : Outage::Database;
+    throw Outage(server, ipc::view(reply.getFailed()));
+  }
+  if (!fits(reply, request->asReader())) throw ipc::ProtocolError("its reply does not fit");
+  return std::move(*frame);
+} catch (const ipc::ProtocolError& error) {
+  hangUp();
+  throw ipc::ProtocolError(kBroke + std::string(error.what()));
+} catch (const kj::Exception&) {
+  hangUp();
+  throw ipc::ProtocolError(kBroke + std::string("a message is malformed"));
 }
 
 ipc::Fd Connector::dialBus() {

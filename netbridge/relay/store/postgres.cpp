@@ -34,7 +34,6 @@ Rows Postgres::execute(const Statement& statement, std::span<const Value> values
     const auto reply = frame.as<ipc::FromConnector>();
     if (reply.isRows())
       return {reply.getRows().getColumns(), ipc::copy(reply.getRows().getCells())};
-    if (!reply.isDeadlock()) throw ipc::ProtocolError("the connector's reply does not fit");
     if (isInTransaction()) throw Deadlock();
   }
 }

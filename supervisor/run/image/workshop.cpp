@@ -9,6 +9,7 @@
 #include "supervisor/helpers/child.h"
 #include "supervisor/helpers/programs.h"
 #include "supervisor/helpers/signals.h"
+#include "supervisor/helpers/vetting.h"
 #include "supervisor/record/trees.h"
 #include "supervisor/run/image/registry_login.h"
 #include "supervisor/settings/progress_line.h"
@@ -161,6 +162,9 @@ StoredImage Workshop::fetch(const ImageReference& image, const Access& access,
             .folder = output,
             .doing = "Unpacking"});
   removeTree(scratch_.folder(), download.filename());
+  if (!hasType(output / "root", S_IFDIR)) {
+    throw std::runtime_error("jailbox-imager broke the protocol: it has unpacked no folder");
+  }
   return StoredImage::adopt(key, output / "root", scratch_.reserve(), name, variables);
 }
 
@@ -183,6 +187,11 @@ std::string Workshop::take(Step step, const std::vector<std::string>& variables)
   watch(step, imager.channel().fd());
   const ipc::Frame frame = imager.receiveFirst();
   const auto reply = frame.as<ipc::FromImager>();
+  try {
+    requireWellTyped(reply);
+  } catch (const ipc::ProtocolError& error) {
+    throw imager.failure(error.what());
+  }
   if (reply.isAnswer()) return ipc::copy(reply.getAnswer());
   throw reply.isFailed() ? std::runtime_error(ipc::copy(reply.getFailed()))
                          : imager.failure("it gave no answer");

@@ -177,10 +177,11 @@ void Machine::awaitBoot(Client<ipc::ToInit, ipc::FromInit>& init, std::vector<st
   Child& server = *init.child().companion();
   files_.value().grasp();
   const ipc::Frame ofServer = server.receiveFirst();
-  keepShared(
-      walls,
-      ipc::copy(
-          vetted<ipc::FromInit>(server, ofServer, Turn::GuestStarting).getReady().getWalls()));
+  const auto report = vetted<ipc::FromInit>(server, ofServer, Turn::GuestStarting);
+  if (report.isFailed()) throw server.failure(ipc::view(report.getFailed()));
+  const std::vector<std::string> ofFiles = ipc::copy(report.getReady().getWalls());
+  if (std::ranges::count(ofFiles, "seccomp") == 0) throw server.failure("it is not confined");
+  keepShared(walls, ofFiles);
 
   awaitWordOrSignal(init.child().channel().fd());
   const ipc::Frame ofGuest = init.receive(Turn::GuestStarting);

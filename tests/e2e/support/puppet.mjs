@@ -10,9 +10,14 @@ const SCHEMAS = {
   FromBridge: 'bridge',
   FromBroker: 'broker',
   FromCommitter: 'committer',
+  FromFetcher: 'fetcher',
+  FromGit: 'git',
+  FromImager: 'imager',
   FromInit: 'guest',
   FromProxy: 'proxy',
+  FromReviewer: 'review',
   FromStager: 'stager',
+  FromWeb: 'web',
   FromWorker: 'worker',
   ToCommitter: 'committer',
   ToSession: 'control',
@@ -49,11 +54,21 @@ export function mistyped(frame, text) {
 const step = (verb, object = '') => `${verb} ${Buffer.from(object).toString('hex')}\n`;
 
 export const HEAR = step('hear');
+export const PEEK = step('peek');
+export const TELL = step('tell');
 export const LEAVE = step('leave');
+export const STALL = step('stall');
 export const say = (bytes) => step('say', bytes);
 export const echo = (bytes) => step('echo', bytes);
 export const flood = (bytes) => step('flood', bytes);
 export const knock = (glob) => step('knock', glob);
+
+/** The real helper does its work, until it would send a message of the same kind as `frame`. */
+export function honestUntil(program, frame) {
+  // Past the frame's size, the table of segments and the pointer to the root.
+  const kind = frame?.subarray(20, 22) ?? 'no such kind';
+  return step('front', fs.readFileSync(path.join(BUILD, program))) + step('until', kind);
+}
 
 export function writePuppet(file, steps) {
   fs.copyFileSync(path.join(BUILD, 'tests/doubles/puppet'), file);

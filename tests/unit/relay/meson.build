@@ -3,6 +3,7 @@ unit_suites += {
     'sources': files(
       'access_test.cpp',
       'bus_test.cpp',
+      'connector_test.cpp',
       'harness.cpp',
       'servers.cpp',
       'session_test.cpp',
