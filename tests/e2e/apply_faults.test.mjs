@@ -1,20 +1,16 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
+import { ownMounts } from './support/disk.mjs';
 import { numbered, snapshot } from './support/files.mjs';
 import { scratch } from './support/scratch.mjs';
 import { applies, apply, inStage, jailbox, lines, waiting } from './support/review.mjs';
 import { Tripwire } from './support/tripwire.mjs';
 import { undo } from './support/undo.mjs';
 
-// The small disks exist only in a mount namespace of this file's own.
-if (!process.env.JAILBOX_TEST_MOUNTS) {
-  const again = [process.execPath, ...process.execArgv, process.argv[1]];
-  const options = { env: { ...process.env, JAILBOX_TEST_MOUNTS: '1' }, stdio: 'inherit' };
-  process.exit(spawnSync('unshare', ['--map-root-user', '--mount', ...again], options).status ?? 1);
-}
+ownMounts();
 
 const FILES = { edited: lines(9), 'gone/a': 'a', renamed: lines(20, { 1: 'r' }), becomes: 'file' };
 const SCRIPT = `echo 10 >> edited; rm -r gone becomes; mkdir -p becomes new; echo > becomes/x

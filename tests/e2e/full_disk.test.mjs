@@ -1,40 +1,16 @@
 // A stream of changes on a disk that fills at a seeded point. `./dev soak` plays many more rounds.
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
+import { mountDisk, ownMounts } from './support/disk.mjs';
 import { numbered } from './support/files.mjs';
 import { scratch } from './support/scratch.mjs';
 import { WRITE, assertFails, liveRun, output } from './support/stage.mjs';
 import { Stream, rounds } from './support/stream.mjs';
 import { until } from './support/wait.mjs';
 
-// The small disks exist only in a mount namespace of this file's own.
-if (!process.env.JAILBOX_TEST_MOUNTS) {
-  const again = [process.execPath, ...process.execArgv, process.argv[1]];
-  const options = { env: { ...process.env, JAILBOX_TEST_MOUNTS: '1' }, stdio: 'inherit' };
-  process.exit(spawnSync('unshare', ['--map-root-user', '--mount', ...again], options).status ?? 1);
-}
-
-const ROOMY = 'size=16m,nr_inodes=1000';
-
-/** Puts a disk of its own at `folder`. */
-function mountDisk(box, folder) {
-  execFileSync('mount', ['-t', 'tmpfs', '-o', ROOMY, 'none', folder]);
-  box.defer(() => execFileSync('umount', ['--lazy', folder]));
-  // Otherwise `mount` repeats the present options, with an owner that this namespace lacks.
-  const resize = (options) =>
-    execFileSync('mount', ['--options-mode', 'ignore', '-o', `remount,${options}`, folder]);
-  return {
-    leave({ blocks, names }) {
-      const { bsize, bfree, ffree, ...all } = fs.statfsSync(folder);
-      const size = bsize * (all.blocks - bfree + blocks);
-      resize(`size=${size},nr_inodes=${all.files - ffree + names}`);
-    },
-    free: () => resize(ROOMY),
-  };
-}
+ownMounts();
 
 /** Resolves to how the session exited. The stream needs more room than `blocks`. */
 async function runOutOfRoom(box, random, folder, blocks) {
@@ -90,4 +66,16 @@ test('a stage that runs out of room says so, and loses nothing', async (t) => {
   await until(async () => (await run.ask('ls first second third | grep -c ^[0-9]')) === '120\n');
   assert.equal(await run.ask('cat first/0 second/39 node_modules/p/i'), 'ownsecondpackage');
   await run.finish();
+});
+
+test('a run that has room for its folder and no more says so', async (t) => {
+  const box = scratch(t, { a: '' });
+  const disk = mountDisk(box, box.env.XDG_STATE_HOME);
+  await output(box, WRITE, 'true');
+  for (const names of [0, 1, 2]) {
+    disk.leave({ blocks: 1000, names });
+    await assertFails(box, WRITE, 'true', /No space left/);
+  }
+  disk.free();
+  await output(box, WRITE, 'true');
 });

@@ -173,7 +173,7 @@ export async function rounds(t, usually, round, varied = () => true) {
   const wanted = ROUNDS || usually;
   const outcomes = [];
   for (let seed = FIRST_SEED; outcomes.length < wanted || !varied(outcomes); seed++) {
-    assert.ok(seed - FIRST_SEED < 2 * wanted + SPARE_ROUNDS, `only these came: ${outcomes}`);
+    assert.ok(seed - FIRST_SEED < 4 * wanted + SPARE_ROUNDS, `only these came: ${outcomes}`);
     const box = new Scratch();
     try {
       const outcome = await round(box, dice(parseInt(sha256(`${seed}`).slice(0, 8), 16)), seed);

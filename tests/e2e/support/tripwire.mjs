@@ -1,8 +1,9 @@
 import path from 'node:path';
 import readline from 'node:readline';
 
-import { Proc, helpersOf } from './proc.mjs';
+import { Proc } from './proc.mjs';
 import { BUILD } from './scratch.mjs';
+import { until } from './wait.mjs';
 
 const PROGRAM = path.join(BUILD, 'tests/doubles/tripwire');
 
@@ -14,10 +15,12 @@ export const PROCESSES = [
   'jailbox-auditor',
 ];
 
+// Under gVisor the worker is no process of the host's, so the kernel that runs it stands for it.
+const nameOf = (word) => (word === 'runsc-sandbox' ? 'jailbox-fsworker' : path.basename(word));
+
 function ownerOf(thread) {
-  const name = path.basename(new Proc(thread).argv[0] ?? '');
-  // These make the worker's calls for it.
-  return name === 'runsc-sandbox' || name === 'runsc-gofer' ? 'jailbox-fsworker' : name;
+  const name = nameOf(new Proc(thread).argv[0] ?? '');
+  return name === 'runsc-gofer' ? 'jailbox-fsworker' : name;
 }
 
 /**
@@ -27,12 +30,16 @@ function ownerOf(thread) {
 export class Tripwire {
   /** All that were taken since `arm()`. */
   steps = [];
+  /** For the test to set, once its fault has come. */
+  struck = false;
   #onStep;
 
-  constructor(box, calls) {
+  /** Only the calls of `owners` are steps. */
+  constructor(box, calls, owners = PROCESSES) {
     this.box = box;
     this.project = box.project;
     this.calls = calls;
+    this.owners = owners;
   }
 
   start(args) {
@@ -52,9 +59,13 @@ export class Tripwire {
     this.#onStep = onStep;
   }
 
+  untilStruckOr(probe) {
+    return until(() => this.struck || this.child.process.exitCode !== null || probe());
+  }
+
   #judge(thread, call) {
     const owner = this.#onStep && ownerOf(thread);
-    if (!PROCESSES.includes(owner)) return 0;
+    if (!this.owners.includes(owner)) return 0;
     const step = `${owner} ${call}`;
     this.steps.push(step);
     return this.#onStep(step, this.steps.filter((it) => it === step).length) ?? 0;
@@ -62,11 +73,8 @@ export class Tripwire {
 
   /** False if that process has ended already. */
   kill(name, signal = 'SIGKILL') {
-    const isSupervisor = ({ argv }) => argv[0] === this.box.program;
-    const victim =
-      name === 'jailbox'
-        ? new Proc(this.child.pid).descendants.find(isSupervisor)
-        : helpersOf(this.child)[name];
+    const isNamed = ({ argv }) => nameOf(argv[0] ?? '') === name;
+    const victim = new Proc(this.child.pid).descendants.find(isNamed);
     try {
       return victim !== undefined && process.kill(victim.pid, signal);
     } catch (error) {
