@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <string>
 #include <tuple>
 
@@ -19,7 +21,6 @@ struct Finding {
   Span value;
   size_t rule;
   uint32_t line = 0;
-  bool wide = false;
 };
 
 secret::Reading readAt(std::string_view text, Span cue, size_t rule) {
@@ -55,7 +56,6 @@ void sortAndSeparate(std::vector<Finding>& findings) {
     Finding& last = findings[kept - 1];
     last.rule = std::min(last.rule, next.rule);
     last.value.end = std::max(last.value.end, next.value.end);
-    last.wide |= next.wide;
   }
   findings.resize(kept);
 }
@@ -101,51 +101,69 @@ std::vector<Finding> findInText(std::string_view text) {
   return findings;
 }
 
-// Whether UTF-16 units whose low half stands at `low` spell ASCII anywhere. Every secret is, with
-// its cue, more than 8 units long, so it covers one of these aligned groups of 4.
-bool holdsWideText(std::string_view bytes, size_t low) {
-  constexpr size_t kGroup = 8;
-  for (size_t at = 0; at + kGroup <= bytes.size(); at += kGroup) {
-    const char* unit = bytes.data() + at;
-    if ((unit[1 - low] | unit[3 - low] | unit[5 - low] | unit[7 - low]) != 0) continue;
-    if (std::min({unit[low], unit[2 + low], unit[4 + low], unit[6 + low]}) > ' ') return true;
-  }
-  return false;
-}
+/// A way to read bytes as UTF-16 or UTF-32: in units whose lowest byte stands at `low`.
+template <typename Unit>
+struct WideText {
+  static constexpr size_t kWidth = sizeof(Unit);
 
-// One byte for each UTF-16 unit. Only ASCII keeps its meaning.
-std::string narrow(std::string_view bytes, size_t low) {
-  std::string text(bytes.size() / 2, '\0');
-  const char* unit = bytes.data();
-  for (char& c : text) {
-    c = static_cast<char>(unit[low] | (unit[1 - low] == 0 ? 0 : 0x80));
-    unit += 2;
+  // Only ASCII keeps its meaning.
+  char at(size_t unit) const {
+    Unit value = 0;
+    std::memcpy(&value, bytes.data() + unit * kWidth, kWidth);
+    const size_t place = std::endian::native == std::endian::little ? low : kWidth - 1 - low;
+    const bool isNarrow = (value & ~(Unit{0xff} << 8 * place)) == 0;
+    return static_cast<char>(bytes[unit * kWidth + low] | (isNarrow ? 0 : 0x80));
   }
-  return text;
+
+  // Every secret is, with its cue, more than 8 units long, so it covers an aligned group of 4.
+  bool spellsAscii() const {
+    const auto isGraphic = [this](size_t unit) { return static_cast<int8_t>(at(unit)) > ' '; };
+    for (size_t i = 0; i + 4 <= bytes.size() / kWidth; i += 4) {
+      if (isGraphic(i) && isGraphic(i + 1) && isGraphic(i + 2) && isGraphic(i + 3)) return true;
+    }
+    return false;
+  }
+
+  std::string narrowed() const {
+    std::string text(bytes.size() / kWidth, '\0');
+    for (size_t unit = 0; unit < text.size(); ++unit) text[unit] = at(unit);
+    return text;
+  }
+
+  std::string_view bytes;
+  size_t low;
+};
+
+// Trying each place for the low byte needs no guess at the byte order, and also finds wide strings
+// in binary files and wide lines appended to narrow ones.
+template <typename Unit>
+void findInWideText(std::string_view bytes, std::vector<Finding>& findings) {
+  constexpr size_t kWidth = sizeof(Unit);
+  for (size_t low = 0; low < kWidth; ++low) {
+    const WideText<Unit> text{bytes, low};
+    if (!text.spellsAscii()) continue;
+    for (const Finding& it : findInText(text.narrowed())) {
+      findings.push_back({{kWidth * it.value.begin, kWidth * it.value.end}, it.rule, it.line});
+    }
+  }
 }
 
 }  // namespace
 
 std::vector<Secret> findSecrets(std::string_view bytes, size_t atMost) {
   std::vector<Finding> findings = findInText(bytes);
-  // ASCII in UTF-16 always brings NULs. Reading both byte orders needs no guess, and also finds
-  // wide strings in binary files and wide lines appended to narrow ones.
+  // ASCII in wide text always brings NULs.
   if (bytes.find('\0') != std::string_view::npos) {
-    for (const size_t low : {0, 1}) {
-      if (!holdsWideText(bytes, low)) continue;
-      for (const Finding& wide : findInText(narrow(bytes, low))) {
-        findings.push_back(
-            {{2 * wide.value.begin, 2 * wide.value.end}, wide.rule, wide.line, true});
-      }
-    }
+    findInWideText<uint16_t>(bytes, findings);
+    findInWideText<uint32_t>(bytes, findings);
     sortAndSeparate(findings);
   }
 
   findings.resize(std::min(findings.size(), atMost));
   std::vector<Secret> secrets;
   secrets.reserve(findings.size());
-  for (const auto& [value, rule, line, wide] : findings) {
-    secrets.push_back({kRules[rule].name, line, value.begin, value.end - value.begin, wide});
+  for (const auto& [value, rule, line] : findings) {
+    secrets.push_back({kRules[rule].name, line, value.begin, value.end - value.begin});
   }
   return secrets;
 }

@@ -18,8 +18,6 @@ struct Secret {
   /// The whole value in the bytes that were scanned, without the quotes, name or URL around it.
   size_t offset;
   size_t size;
-  /// The value is in UTF-16.
-  bool wide = false;
 };
 
 /// The first `atMost`, in order and without overlaps. Any thread may call it.

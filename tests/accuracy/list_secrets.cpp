@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
     std::ifstream file(path, std::ios::binary);
     if (!file.read(bytes.data(), std::ssize(bytes)))
       throw std::runtime_error("cannot read " + path);
-    for (const auto& [rule, line, offset, size, wide] : policy::findSecrets(bytes)) {
+    for (const auto& [rule, line, offset, size] : policy::findSecrets(bytes)) {
       std::cout << path << '\t' << line << '\t' << rule;
       if (showValues) {
         std::cout << '\t' << policy::escapeForTerminal(bytes.substr(offset, std::min(size, 60UL)));

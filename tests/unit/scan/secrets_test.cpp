@@ -367,7 +367,6 @@ TEST_F(Secrets, ReadsUtf16) {
       const auto found = findSecrets(bytes);
       ASSERT_EQ(found.size(), 1U);
       EXPECT_EQ(found[0].line, 2U);
-      EXPECT_TRUE(found[0].wide);
       EXPECT_EQ(bytes.substr(found[0].offset, found[0].size), widen(wide, bigEndian));
     }
     // As when PowerShell appends to a narrow file of odd length.
