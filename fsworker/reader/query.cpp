@@ -195,7 +195,7 @@ void Matcher::scanBlocks(std::string_view text, const std::function<bool(size_t)
     const bool tells = blocksTell_ && canAfford(block) && block.find('\r') == kNowhere;
     // The first line is visited in any case, which gives the caller a chance to stop.
     if (!visit(at)) return;
-    if (!tells || RE2::PartialMatch({block.data(), block.size()}, regex_)) {
+    if (!tells || RE2::PartialMatch({block.data(), block.size()}, regex_) || mayHaveMissed(block)) {
       while ((at = lineEnd(text, at)) < end) {
         if (!visit(at)) return;
       }

@@ -128,9 +128,11 @@ test('a search that was put wrongly says so', async (t) => {
 
 test('a regex that a stray byte defeats says so', async (t) => {
   const { grep } = await serveAnswers(scratch(t, { a: Buffer.from('\nname\xe9 = 1', 'latin1') }));
-  const { answer, notes } = await grep('name.*=', { is_regex: true });
-  assert.equal(answer, 'No matches found');
-  assert.match(notes, /not UTF-8.*: a$/);
+  for (const regex of ['name.*=', '^[a-z]+.\\s\\W']) {
+    const { answer, notes } = await grep(regex, { is_regex: true });
+    assert.equal(answer, 'No matches found');
+    assert.match(notes, /not UTF-8.*: a$/);
+  }
   assert.equal((await grep('nam[e]', { is_regex: true })).notes, '');
 });
 
