@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "policy/relative_path.h"
 
 namespace fsworker {
+
+/// A stage takes an untracked file of this size by a hard link, as it does a dependency folder's.
+constexpr int64_t kLargeFile = int64_t{4} << 20;
 
 /// Where a package manager puts other people's code. It is known by name alone, because an agent
 /// could plant a marker file anywhere.

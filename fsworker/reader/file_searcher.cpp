@@ -7,6 +7,7 @@
 #include "fsworker/paths/lines.h"
 #include "fsworker/paths/refusals.h"
 #include "fsworker/reader/encoding.h"
+#include "fsworker/reader/hard_links.h"
 #include "fsworker/reader/listing.h"
 #include "fsworker/reader/notes.h"
 #include "fsworker/reader/withholding.h"
@@ -86,6 +87,9 @@ Findings FileSearcher::search(const policy::RelativePath& path, Fetched file) {
     findings.skipped = policy::checkFileSize("it", file.size, limits_.fileSize)
                            .value_or(changedMeanwhile("it"))
                            .message;
+  } else if (file.hasOtherNames && checkHardLinks(workspace_, path)) {
+    findings.skipped =
+        "it is a hard link to a file that is hidden or outside; the buyer's --allow lifts that";
   } else {
     searchWhole(path, file, findings);
     if (!matcher_.isAscii() && !findings.omission && findings.secret.empty() &&

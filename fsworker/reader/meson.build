@@ -8,6 +8,7 @@ reader_sources = files(
   'examine.cpp',
   'file_queue.cpp',
   'file_searcher.cpp',
+  'hard_links.cpp',
   'line_changes.cpp',
   'list.cpp',
   'listing.cpp',

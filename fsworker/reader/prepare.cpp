@@ -6,6 +6,7 @@
 #include "fsworker/reader/assessment.h"
 #include "fsworker/reader/diff.h"
 #include "fsworker/reader/edit.h"
+#include "fsworker/reader/hard_links.h"
 #include "fsworker/reader/locate.h"
 #include "fsworker/reader/lookalike.h"
 #include "fsworker/reader/operations.h"
@@ -127,6 +128,9 @@ void prepareEdit(const Workspace& workspace, const Located& located,
   const Place& place = located.place;
   const Seen before(workspace, place, fileToOverwrite(workspace, located));
   // Whether an edit matches would tell what the file holds.
+  if (!located.fetched || located.fetched->hasOtherNames) {
+    enforce(checkHardLinks(workspace, place.path));
+  }
   if (before.veil.withholds) enforce(policy::withheld(place.path.text(), before.veil.cause));
   std::string edited = applyEdits(before.node.bytes, edits, place.shown, workspace.maxFileSize);
   propose(workspace, place, before, Node::file(std::move(edited), before.node.mode & kFileModeBits),
@@ -148,10 +152,12 @@ void prepareFolder(const Workspace& workspace, Place place, Prepared result) {
   propose(workspace, place, {workspace, place, folder}, folder, result);
 }
 
-// At its destination, --allow would serve the file unscanned.
+// At its destination, --allow would serve the file unscanned, and a hard link might pass for a
+// package's.
 void requireNotUnveiled(const Workspace& workspace, const Move& move, const std::string& below) {
   const auto from = policy::RelativePath::parse(std::string(move.source.path.text()) + below);
   const auto to = policy::RelativePath::parse(std::string(move.destination.path.text()) + below);
+  enforce(checkHardLinks(workspace, from));
   if (!workspace.access.allows(to) || workspace.access.allows(from)) return;
   const Veil veil =
       veilOver(workspace, from, readWhole(workspace, resolveToRead(workspace, from.text())));

@@ -4,6 +4,7 @@
 #include "fsworker/paths/lines.h"
 #include "fsworker/paths/refusals.h"
 #include "fsworker/reader/encoding.h"
+#include "fsworker/reader/hard_links.h"
 #include "fsworker/reader/operations.h"
 #include "fsworker/reader/withholding.h"
 #include "ipc/bytes.h"
@@ -66,6 +67,7 @@ void doBoth(const ipc::ThreadTeam& team, const std::array<std::function<void()>,
 void read(const Workspace& workspace, const Located& file, ipc::Action::Read::Reader request,
           const ipc::ThreadTeam& team, ipc::Result::Builder result) {
   const Place& place = file.place;
+  if (file.fetched && file.fetched->hasOtherNames) enforce(checkHardLinks(workspace, place.path));
   const std::string own = file.fetched ? std::string() : readWhole(workspace, place);
   const std::string_view onDisk = file.fetched ? file.fetched->bytes : own;
   Veil veil;

@@ -9,6 +9,7 @@
 
 #include "fsworker/paths/tree.h"
 #include "fsworker/reader/file_queue.h"
+#include "fsworker/reader/hard_links.h"
 #include "fsworker/reader/listing.h"
 #include "fsworker/reader/operations.h"
 #include "fsworker/reader/withholding.h"
@@ -146,6 +147,10 @@ class ProjectScan {
     }
     ++files_;
     bytes_ += file.bytes.size();
+    if (file.hasOtherNames && checkHardLinks(workspace_, job.path)) {
+      const std::lock_guard lock(mutex_);
+      return keep(job.rank, {std::string(job.path.text()), false, Cause::CONTENT, "hard-link"});
+    }
     const std::vector<policy::Secret> secrets = policy::findSecrets(file.bytes, kMaxSecretsInFile);
     const bool replaced = !secrets.empty() && veilOver(workspace_, job.path, file.bytes).replaces();
     for (const policy::Secret& secret : secrets) {

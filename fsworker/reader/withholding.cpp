@@ -7,6 +7,7 @@
 #include "fsworker/paths/files.h"
 #include "fsworker/paths/folder.h"
 #include "fsworker/paths/refusals.h"
+#include "fsworker/reader/hard_links.h"
 
 namespace fsworker {
 namespace {
@@ -35,7 +36,9 @@ Veil veilToServe(const Workspace& workspace, const Place& place, std::string_vie
 
 std::string readWhole(const Workspace& workspace, const Place& place) {
   requireFile(place);
-  return File(place.parent, place.name(), place.shown).read(workspace.maxFileSize);
+  const File file(place.parent, place.name(), place.shown);
+  if (file.status().st_nlink > 1) enforce(checkHardLinks(workspace, place.path));
+  return file.read(workspace.maxFileSize);
 }
 
 void requireRestorable(const Workspace& workspace, const Place& place, std::string_view edited,

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "fsworker/paths/dependencies.h"
 #include "fsworker/stage/sieve.h"
 #include "ipc/thread_team.h"
 
@@ -9,7 +10,7 @@ namespace fsworker {
 
 /// Under an overlay, no folder above a linked file can be renamed. So only these are linked.
 inline bool isLarge(const struct stat& file) {
-  return file.st_size >= off_t{4} << 20;
+  return file.st_size >= kLargeFile;
 }
 
 /// A path at which the project does not hold what the stage was given.

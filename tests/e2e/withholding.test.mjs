@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { edit } from './support/agent.mjs';
@@ -107,4 +108,55 @@ test('the buyer can approve an overwrite, and is shown no secret', async (t) => 
   assert.ok(!(await buyer.ok('diff')).includes(TOKEN));
   await buyer.ok('undo', '--yes');
   assert.equal(box.read(path), BARE_TOKEN);
+});
+
+test("a hard link is served only if its other names are in view, or are a package's", async (t) => {
+  const to = (target) => (file) => fs.linkSync(box.path(target), file);
+  const box = scratch(t, {
+    '.env': 'PRIVATE',
+    'conf/.aws/config': 'PRIVATE',
+    '../diary': 'PRIVATE',
+    '../store/a': 'shown',
+    '../large': 'shown\n'.padEnd(4 << 20, '\n'),
+    'src/own': 'shown',
+    twin: 'shown',
+  });
+  const kept = { env: to('.env'), 'notes/aws': to('conf/.aws/config'), diary: to('../diary') };
+  const served = {
+    'other-twin': to('twin'),
+    'node_modules/p/a': to('../store/a'),
+    'node_modules/.pnpm/own/own': to('src/own'),
+    large: to('../large'),
+  };
+  box.plant({ ...kept, ...served, '../stage/own': to('src/own') });
+  const { agent } = await serveMcp(box, WRITE);
+  const refused = (tool, params) => agent.refused(tool, params, /is a hard link.*--allow/);
+  for (const path of Object.keys(kept)) {
+    await refused('read_file', { path });
+    await refused('edit_file', edit(path, 'PRIV', ''));
+    await refused('edit_file', { ...edit(path, 'PRIV', ''), dryRun: true });
+    await refused('move_file', { source: path, destination: 'vendor/p/a' });
+  }
+  await refused('move_file', { source: 'notes', destination: 'vendor' });
+  for (const path of [...Object.keys(served), 'src/own']) {
+    assert.equal(await agent.ok('read_file', { path, head: 1 }), 'shown');
+  }
+  const found = await agent.ok('search_files_content', { query: 'PRIVATE|shown', is_regex: true });
+  assert.match(found, /twin:1:shown[^]*Skipped diary: it is a hard link/);
+  assert.doesNotMatch(found, /PRIVATE/);
+  assert.match((await box.run(['scan'])).stdout, /notes\/aws +a hard link to a hidden/);
+
+  box.plant({ id_rsa: to('twin') });
+  await refused('read_file', { path: 'twin' });
+  fs.rmSync(box.path('../diary'));
+  assert.equal(await agent.read('diary'), 'PRIVATE');
+  assert.equal(await (await serveMcp(box, ['--allow', 'env'])).agent.read('env'), 'PRIVATE');
+});
+
+test('a secret in UTF-32 is withheld', async (t) => {
+  const wide = (text) => Buffer.from(Uint32Array.from(text, (it) => it.codePointAt(0)).buffer);
+  const files = { little: wide(`\ufeffa = ${TOKEN}\n`), big: wide(`a = ${TOKEN}\n`).swap32() };
+  const { agent } = await serveMcp(scratch(t, { ...files, plain: wide('a = nothing at all\n') }));
+  for (const path in files) await agent.refused('read_media_file', { path }, /withheld/);
+  assert.ok(!(await agent.call('read_media_file', { path: 'plain' })).failed);
 });

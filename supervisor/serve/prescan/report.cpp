@@ -61,7 +61,8 @@ std::string why(const Item& item) {
   std::vector<std::string> places;
   places.reserve(item.secrets.size());
   for (const auto& [rule, line] : item.secrets) {
-    places.push_back(fmt::format("{} on line {}", rule, line));
+    places.push_back(line == 0 ? "a hard link to a hidden or outside file"
+                               : fmt::format("{} on line {}", rule, line));
   }
   return listed(std::move(places), kMaxSecretsShown);
 }
