@@ -18,7 +18,8 @@ using SteadyClock = std::chrono::steady_clock;
 
 /// Junction41's agent gives up on a call after 30 s, and none should be carried out after that.
 constexpr std::chrono::seconds kLongestWait{25};
-constexpr size_t kMaxExclusions = 1 << 20;
+// Agents expect the event. What an older buyer says is hidden is not theirs to know.
+constexpr std::string_view kNoExclusions = R"(["jailbox:exclusions",{"excludedFiles":[]}])";
 // One for the start, and one for each resume.
 constexpr size_t kMaxKeys = 1000;
 constexpr std::string_view kMoving =
@@ -40,6 +41,11 @@ Session::Session(Commons& commons, SessionRow row, History history, ipc::Callbac
       onGone_(std::move(onGone)),
       deadline_(commons.loop),
       open_(commons.openBytes) {
+  const SteadyClock::time_point now = SteadyClock::now();
+  const int64_t nowMs = commons_.nowMs();
+  for (const int64_t endedMs : std::exchange(history_.latestCallsMs, {})) {
+    rate_.book(now - std::chrono::milliseconds(std::max<int64_t>(nowMs - endedMs, 0)));
+  }
   startDeadline();
 }
 
@@ -111,7 +117,7 @@ void Session::admitAgent(Agents::Agent agent) {
   const std::shared_ptr<Socket> socket = agent.socket;
   agents_.add(agent);
   socket->admit(handlersFor(*socket, std::move(agent.token)));
-  if (!exclusions_.empty()) gate_.send(socket, exclusions_);
+  if (row_.state != Pending) gate_.send(socket, kNoExclusions);
   gate_.send(socket, statusPacket(asAgentsSeeIt(row_), ""));
   agents_.deliverUnclaimed();
 }
@@ -135,7 +141,7 @@ void Session::hearBuyer(std::string_view packet) {
   const Parsed parsed = isResult ? Parsed(withoutLongStrings(packet)) : Parsed(packet);
   const auto [event, payload] = Event::in(parsed);
   if (event == "mcp:result" || event == "jailbox:outcome") return takeResult(payload, packet);
-  if (event == "jailbox:pre_scan_done") return activate(payload);
+  if (event == "jailbox:pre_scan_done") return activate();
   if (event == "jailbox:session_key") return takeKey(payload);
   if (event == "jailbox:pause") return setPaused(true);
   if (event == "jailbox:resume") return setPaused(false);
@@ -273,13 +279,9 @@ void Session::takeResult(const json::value& result, std::string_view packet) {
   if (isLeaving()) handOver();
 }
 
-void Session::activate(const json::value& preScan) {
-  const json::value& names = field(preScan, "excludedFiles");
-  std::string list = json::serialize(names);
-  if (!names.is_array() || list.size() > kMaxExclusions) list = "[]";
-  exclusions_ = packetOf("jailbox:exclusions", fmt::format(R"({{"excludedFiles":{}}})", list));
-  if (row_.state == Pending) agents_.tell(exclusions_);
+void Session::activate() {
   if (row_.state != Pending && row_.state != Disconnected) return;
+  if (row_.state == Pending) agents_.tell(kNoExclusions);
   if (row_.activatedMs == 0) row_.activatedMs = commons_.nowMs();
   moveTo(row_.paused ? Paused : Active, "");
   for (const std::string& id : std::exchange(untoldCancels_, {})) tellBuyer(cancelPacket(id));

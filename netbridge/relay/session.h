@@ -82,7 +82,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void loseBuyer();
   void loseAgent(const Socket& socket);
 
-  void activate(const json::value& preScan);
+  void activate();
   void takeKey(const json::value& payload);
   void takeCheckpoint(const json::value& payload);
   void takeResult(const json::value& result, std::string_view packet);
@@ -110,8 +110,6 @@ class Session : public std::enable_shared_from_this<Session> {
   ipc::Timer deadline_;
   std::shared_ptr<Socket> buyer_;
   Agents agents_{gate_};
-  /// The packet that tells an agent what is hidden.
-  std::string exclusions_;
   OpenCalls open_;
   /// Ids of calls that were cancelled while the buyer was away.
   std::vector<std::string> untoldCancels_;

@@ -281,3 +281,25 @@ for (const [name, flags, lockedOut] of [
     assert.equal(await status('192.0.2.3', job.agentToken), flags.length > 0 ? 200 : 401);
   });
 }
+
+test('an agent hears no hidden name, whatever its buyer announces', async (t) => {
+  const { relay, job } = await running(t);
+  await relay.fakeBuyer(job, { excludedFiles: ['.env'] });
+  const { peer } = await relay.agent(job);
+  assert.deepEqual(await peer.heard('jailbox:exclusions'), { excludedFiles: [] });
+});
+
+test('the rate limit counts what a session did before this relay took it', async (t) => {
+  const { relay, job: busy } = await running(t);
+  const idle = await relay.job();
+  await relay.fakeBuyer(idle);
+  const buyer = await relay.fakeBuyer(busy);
+  // They are stored as calls are, which would take half a minute to make.
+  const metadata = { operation: 'write', path: 'a' };
+  for (let count = 0; count < 300; count++) buyer.emit('jailbox:outcome', { metadata });
+  await (await relay.agent(busy)).read('a');
+  await relay.restart();
+  for (const job of [busy, idle]) await relay.fakeBuyer(job);
+  await (await relay.agent(busy)).refused('read_file', { path: 'a' }, /Rate limit reached/);
+  assert.equal(await (await relay.agent(idle)).read('a'), 'a');
+});

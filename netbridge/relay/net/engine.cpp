@@ -28,8 +28,15 @@ std::string connectError(std::string_view space, std::string_view message) {
 
 }  // namespace
 
+std::string Speaker::takePacket() {
+  std::string packet = std::move(waiting_.front());
+  waiting_.pop_front();
+  noteTaken(packet.size());
+  return packet;
+}
+
 Engine::Engine(std::shared_ptr<Site> site, const Address& client, Transport& transport, Start start)
-    : Occupant(std::move(site)),
+    : Speaker(std::move(site)),
       id_(this->site().idPrefix + randomToken()),
       client_(client),
       address_(client.text()),
@@ -151,19 +158,16 @@ void Engine::enqueue(std::string packet) {
   if (backlog_ > (isAdmitted() ? bounds::backlog(site().maxPayload) : bounds::kStrangersBacklog)) {
     return close();
   }
-  waiting_.push_back(std::move(packet));
+  addPacket(std::move(packet));
   holdOutgoing(backlog_);
   if (!isClosed()) transport_->wake();
 }
 
-std::string Engine::takePacket() {
-  std::string packet = std::move(waiting_.front());
-  waiting_.pop_front();
-  backlog_ -= packet.size() + kPacketOverhead;
+void Engine::noteTaken(size_t size) {
+  backlog_ -= size + kPacketOverhead;
   holdOutgoing(backlog_);
   // Socket.IO's client overlooks the last packet on a WebSocket, and would go on sending.
-  if (isCut_ && waiting_.empty()) probeDeadline_.start(kTimeForLastBytes, [this] { close(); });
-  return packet;
+  if (isCut_ && backlog_ == 0) probeDeadline_.start(kTimeForLastBytes, [this] { close(); });
 }
 
 // A pong may be stuck behind a long message, so any bytes count. But a client that talks and has

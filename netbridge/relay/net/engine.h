@@ -25,25 +25,31 @@ class Transport {
 };
 
 /// What a WebSocket carries the packets of.
-class Speaker {
+class Speaker : public Occupant {
  public:
-  virtual ~Speaker() = default;
-
   virtual bool isOpen() const = 0;
   virtual size_t largestMessage() const = 0;
   /// For any bytes from the client, also in the middle of a message.
   virtual void noteHeard() = 0;
   virtual void receive(std::string_view message) = 0;
-  /// Null if none waits. It stays in its place until takePacket().
-  virtual const std::string* nextPacket() const = 0;
-  virtual std::string takePacket() = 0;
   /// As for a Socket.
   virtual void cut() = 0;
-  /// The transport has closed.
-  virtual void hangUp() = 0;
+
+  /// Null if none waits. It stays in its place until takePacket().
+  const std::string* nextPacket() const { return waiting_.empty() ? nullptr : &waiting_.front(); }
+  std::string takePacket();
+
+ protected:
+  using Occupant::Occupant;
+
+  void addPacket(std::string packet) { waiting_.push_back(std::move(packet)); }
+  virtual void noteTaken(size_t size) = 0;
+
+ private:
+  std::list<std::string> waiting_;
 };
 
-class Engine final : public Occupant, public Socket, public Speaker {
+class Engine final : public Speaker, public Socket {
  public:
   enum class Start { WithPolling, WithWebSocket };
 
@@ -63,11 +69,6 @@ class Engine final : public Occupant, public Socket, public Speaker {
   size_t largestMessage() const override;
   void noteHeard() override;
   void receive(std::string_view message) override;
-  const std::string* nextPacket() const override {
-    return waiting_.empty() ? nullptr : &waiting_.front();
-  }
-  std::string takePacket() override;
-  void hangUp() override { close(); }
 
   const std::string& address() const override { return address_; }
   bool isOpen() const override { return !isClosed() && phase_ != Phase::Leaving; }
@@ -89,6 +90,7 @@ class Engine final : public Occupant, public Socket, public Speaker {
   void ping();
   void answerProbes(bool alive);
 
+  void noteTaken(size_t size) override;
   void closing() override { transport_->release(); }
   void closed() override;
   uint64_t bytesTaken() const override { return takenEarlier_ + transport_->bytesSent(); }
@@ -106,7 +108,6 @@ class Engine final : public Occupant, public Socket, public Speaker {
   bool wantsNotice_ = true;
   bool isCut_ = false;
 
-  std::list<std::string> waiting_;
   size_t backlog_ = 0;
 
   bool heard_ = false;

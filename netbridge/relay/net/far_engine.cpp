@@ -55,19 +55,16 @@ void FarEngine::takeAnswer(std::string_view body) {
     const std::string_view packet = body.substr(0, body.find(Polling::kSeparator));
     body.remove_prefix(std::min(packet.size() + 1, body.size()));
     ended_ = ended_ || packet == kEnginesGoodbye;
-    if (packet != Polling::kNoop) waiting_.emplace_back(packet);
+    if (packet != Polling::kNoop) addPacket(std::string(packet));
   }
   if (isClosed()) return;
-  if (waiting_.empty()) return poll();
+  if (nextPacket() == nullptr) return poll();
   closeWhenWritingStops(bounds::kTimeWithoutProgress);
   transport_.wake();
 }
 
-std::string FarEngine::takePacket() {
-  std::string packet = std::move(waiting_.front());
-  waiting_.pop_front();
-  if (waiting_.empty()) poll();
-  return packet;
+void FarEngine::noteTaken(size_t /*size*/) {
+  if (nextPacket() == nullptr) poll();
 }
 
 size_t FarEngine::largestMessage() const {

@@ -3,17 +3,15 @@
 // A client that polls may open its WebSocket at another relay than the one that has its engine.
 // That relay then polls in the client's place, so the engine stays where it is.
 
-#include <deque>
-
 #include "netbridge/relay/net/engine.h"
 #include "netbridge/relay/net/errand.h"
 
 namespace netbridge::relay {
 
-class FarEngine final : public Occupant, public Speaker {
+class FarEngine final : public Speaker {
  public:
   FarEngine(std::shared_ptr<Site> site, std::string id, Transport& transport)
-      : Occupant(std::move(site)), id_(std::move(id)), transport_(transport) {}
+      : Speaker(std::move(site)), id_(std::move(id)), transport_(transport) {}
 
   /// The two steps of changing over. If the engine does not agree, this closes instead.
   void hurry(ipc::Callback then);
@@ -23,18 +21,14 @@ class FarEngine final : public Occupant, public Speaker {
   size_t largestMessage() const override;
   void noteHeard() override;
   void receive(std::string_view message) override;
-  const std::string* nextPacket() const override {
-    return waiting_.empty() ? nullptr : &waiting_.front();
-  }
-  std::string takePacket() override;
   void cut() override;
-  void hangUp() override { close(); }
 
  private:
   std::weak_ptr<Errand> ask(std::string_view method, std::string body = "",
                             std::function<void(const Response&)> then = {});
   void poll();
   void takeAnswer(std::string_view body);
+  void noteTaken(size_t /*size*/) override;
   void closing() override { transport_.release(); }
   void closed() override;
   uint64_t bytesTaken() const override { return transport_.bytesSent(); }
@@ -46,7 +40,6 @@ class FarEngine final : public Occupant, public Speaker {
   bool admitted_ = false;
   bool ended_ = false;
   std::weak_ptr<Errand> poll_;
-  std::deque<std::string> waiting_;
   std::chrono::steady_clock::time_point lastTold_ = std::chrono::steady_clock::now();
 };
 

@@ -132,8 +132,8 @@ class WebSocket final : public Connection, public Transport {
 
   void closing() override {
     Connection::closing();
-    if (engine_) engine_->hangUp();
-    if (far_) far_->hangUp();
+    if (engine_) engine_->close();
+    if (far_) far_->close();
   }
 
   websocket::stream<Stream&, false> webSocket_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "netbridge/relay/rate_limit.h"
+
 namespace netbridge::relay {
 namespace {
 
@@ -232,6 +234,13 @@ History Store::history(const SessionRow& row) {
   Rows keys = database_->query("SELECT key FROM session_keys WHERE session = $1 ORDER BY rowid"_sql,
                                row.number);
   while (keys.next()) history.keys.push_back(keys.text(0));
+  const auto& latestCalls =
+      "SELECT time FROM calls WHERE session = $1 "
+      "AND number > (SELECT calls_after FROM sessions WHERE number = $1) "
+      "ORDER BY number DESC LIMIT $2"_sql;
+  history.latestCallsMs =
+      database_->query(latestCalls, row.number, int64_t{RateLimit::kInAMinute}).integers();
+  std::ranges::sort(history.latestCallsMs);
   Rows last = database_->query(
       "SELECT seq, head_hash, files_read, files_written, served, blocked FROM checkpoints "
       "WHERE session = $1 ORDER BY seq DESC LIMIT 1"_sql,

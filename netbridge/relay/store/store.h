@@ -76,12 +76,14 @@ struct Checkpoint {
   int64_t session = 0;
 };
 
-/// What an attestation says of a session, beside its row.
+/// What a holder needs of a session, beside its row.
 struct History {
   Counts counts;
   std::vector<std::string> keys;
   /// The one that covers most.
   std::optional<Checkpoint> checkpoint;
+  /// When the calls ended that may still count toward its rate limit, oldest first.
+  std::vector<int64_t> latestCallsMs;
 };
 
 /// How long an ended session is kept.
