@@ -8,9 +8,6 @@ namespace netbridge::broker {
 namespace {
 
 constexpr Endpoint kDns{kNameServer, NS_DEFAULTPORT};
-// No agent controls this name, and asking for it gives nothing away.
-constexpr const char* kNameOfInternet = "a.root-servers.net.";
-constexpr size_t kMaxAwaitingSight = 1024;
 
 // Any other type gets an empty answer: so AAAA, as there is no IPv6, and ANY and zone transfers.
 constexpr uint16_t kResolvedTypes[] = {
@@ -47,14 +44,6 @@ void Filter::turnDown(const Packet& packet, Failure failure) {
   send(refusalOf(packet));
 }
 
-void Filter::testSight() {
-  const auto note = [this](const Resolution& found) {
-    gate_.noteSight(found.addresses);
-    for (const auto& [query, reply] : std::exchange(awaitingSight_, {})) lookUp(query, reply);
-  };
-  outlets_.resolve({kNameOfInternet, ns_t_a}, note, Resolver::Haste::Some);
-}
-
 void Filter::serveDatagram(const Packet& packet) {
   serveQuery(packet.payload, true, [this, flow = packet.flow()](std::string_view reply) {
     if (!reply.empty()) send(udpReply(flow, reply));
@@ -71,14 +60,6 @@ void Filter::serveQuery(std::string_view message, bool datagram, const DnsStream
   const DnsStreams::Reply fit = [query = *query, datagram, reply](std::string_view whole) {
     datagram ? reply(fitDatagram(query, std::string(whole))) : reply(whole);
   };
-  if (query->type != ns_t_a || !gate_.hangsOnSight(query->name)) return lookUp(*query, fit);
-  if (gate_.sight() == Gate::Sight::Unknown) {
-    if (awaitingSight_.size() == kMaxAwaitingSight) return reply(replyTo(*query, ns_r_servfail));
-    awaitingSight_.emplace_back(*query, fit);
-    return;
-  }
-  // The host may have come online since.
-  testSight();
   lookUp(*query, fit);
 }
 

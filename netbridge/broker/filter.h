@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "netbridge/broker/dns_streams.h"
 #include "netbridge/broker/gate.h"
@@ -28,9 +27,6 @@ class Filter {
   void fromGuest(std::string_view frame);
   /// Refuses a packet that was admitted, but cannot be carried.
   void turnDown(const Packet& packet, Failure failure);
-  /// Finds out whether the host resolves the internet's names; see Gate. The first call must come
-  /// before any frame, so that the sandbox's lookups cannot hold it up.
-  void testSight();
 
  private:
   void serveDatagram(const Packet& packet);
@@ -42,7 +38,6 @@ class Filter {
   Gate& gate_;
   Outlets outlets_;
   DnsStreams streams_;
-  std::vector<std::pair<Query, DnsStreams::Reply>> awaitingSight_;
 };
 
 }  // namespace netbridge::broker

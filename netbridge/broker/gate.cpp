@@ -11,8 +11,6 @@ namespace netbridge::broker {
 namespace {
 
 constexpr size_t kMaxNamesOfAddress = 16;
-// All that is open of a name which nobody has judged: it may lead to any service near the proxy.
-constexpr uint16_t kWebPorts[] = {80, 443};
 
 const char* protocolName(uint8_t protocol) {
   if (protocol == IPPROTO_TCP) return "tcp";
@@ -61,7 +59,7 @@ bool Gate::admits(const Query& query) {
 Way Gate::wayTo(const Endpoint& destination) {
   const uint16_t port = destination.port;
   if (const Aliases::Host* host = aliases_.find(destination.address)) {
-    const bool goesByName = host->addresses.empty() || lists(host->name, port);
+    const bool goesByName = host->addresses.empty() || rules_.lists(host->name, port);
     return {policy::authorityOf(goesByName ? host->name : textOf(host->addresses.front()), port),
             rules_.isProxied({.port = port, .names = {&host->name, 1}})};
   }
@@ -83,7 +81,8 @@ void Gate::noteFailure(const Packet& packet, Failure failure) {
   // No second try by name is made unasked, as an agent can pick an address that is refused.
   const std::string& name = ruling.verdict.name;
   const uint16_t port = packet.destination.port;
-  if (failure.refusal != 0 && !name.empty() && !ruling.address.empty() && !lists(name, port)) {
+  if (failure.refusal != 0 && !name.empty() && !ruling.address.empty() &&
+      !rules_.lists(name, port)) {
     ruling.verdict.refusal = fmt::format(
         "the upstream proxy refused its address (HTTP {}), and hears only names that you allow",
         failure.refusal);
@@ -93,31 +92,12 @@ void Gate::noteFailure(const Packet& packet, Failure failure) {
 }
 
 bool Gate::mayGoByName(const std::string& name) const {
-  return isBehindProxy(name) && (sight_ == Sight::Blind || rules_.lists(name));
-}
-
-bool Gate::hangsOnSight(const std::string& name) const {
-  return sight_ != Sight::Sighted && isBehindProxy(name) && !rules_.lists(name);
-}
-
-void Gate::noteSight(std::span<const Ipv4> addresses) {
-  // Some name servers give every unknown name the address of a page on the LAN.
-  const auto isPublic = [](Ipv4 address) {
-    return policy::kindOf(policy::Address::v4(address)).reach == policy::Reach::Public;
-  };
-  if (sight_ == Sight::Sighted) return;
-  sight_ = std::ranges::any_of(addresses, isPublic) ? Sight::Sighted : Sight::Blind;
+  return isBehindProxy(name) && rules_.lists(name);
 }
 
 bool Gate::isBehindProxy(const std::string& name) const {
   return direct_ && !direct_->covers(name) &&
          policy::kindOfName(name).reach != policy::Reach::Never;
-}
-
-bool Gate::lists(const std::string& name, uint16_t port) const {
-  return std::ranges::any_of(rules_.hosts, [&](const policy::HostRule& rule) {
-    return rule.covers(name) && rule.coversPort(port);
-  });
 }
 
 bool Gate::isUnresolved(const std::string& name) {
@@ -131,9 +111,14 @@ std::vector<Ipv4> Gate::learn(const std::string& name, std::span<const Ipv4> add
     return policy::kindOf(policy::Address::v4(address)).reach == policy::Reach::Never ||
            direct_->covers(textOf(address));
   };
-  if (mayGoByName(name) && (addresses.empty() || rules_.lists(name)) &&
-      std::ranges::none_of(addresses, needsNoAlias)) {
+  if (mayGoByName(name) && std::ranges::none_of(addresses, needsNoAlias)) {
     return {aliases_.assign(name, addresses)};
+  }
+  if (addresses.empty() && isBehindProxy(name)) {
+    reports_.note({"dns", name, "", 0,
+                   "this machine cannot resolve it, and the upstream proxy hears only names that "
+                   "you allow",
+                   "--allow-host " + name});
   }
   // An alias that was given out before must be judged by these too.
   if (aliases_.of(name)) aliases_.assign(name, addresses);
@@ -157,8 +142,7 @@ Gate::Ruling Gate::judgeAlias(const Aliases::Host& host, uint16_t port) {
   Ruling ruling;
   if (host.addresses.empty()) {
     ruling.verdict = rules_.judge({.port = port, .names = names});
-    const bool isNeeded = sight_ == Sight::Blind && std::ranges::count(kWebPorts, port) > 0;
-    if (ruling.verdict.allowed() && !isNeeded && !lists(host.name, port)) {
+    if (ruling.verdict.allowed() && !rules_.lists(host.name, port)) {
       ruling.verdict.refusal = "only the upstream proxy could tell where this name leads";
       ruling.verdict.remedy = flagToList(host.name, port);
     }
@@ -172,7 +156,7 @@ Gate::Ruling Gate::judgeAlias(const Aliases::Host& host, uint16_t port) {
 
 Gate::Ruling Gate::judgeAddress(const Endpoint& destination, std::span<const std::string> names) {
   const policy::Address address = policy::Address::v4(destination.address);
-  return {rules_.judge({address, destination.port, ownedByHost_(destination.address), names}),
+  return {rules_.judge({address, destination.port, route_(destination.address), names}),
           address.text()};
 }
 

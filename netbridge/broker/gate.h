@@ -29,15 +29,13 @@ struct Way {
 /// Puts packets and queries to the rules, with what the session has shown, and reports on them.
 ///
 /// An upstream proxy that is given a name resolves it out of the rules' sight. So it is given the
-/// address that they have judged, unless the buyer has listed the name, or the host is blind: it
-/// resolves no name of the internet.
+/// address that they have judged, unless the buyer has listed the name.
 class Gate {
  public:
-  enum class Sight { Unknown, Blind, Sighted };
-  using OwnedByHost = std::function<bool(Ipv4)>;
+  using Route = std::function<policy::Delivery(Ipv4)>;
 
-  Gate(policy::EgressRules rules, OwnedByHost ownedByHost, Reports& reports)
-      : rules_(std::move(rules)), ownedByHost_(std::move(ownedByHost)), reports_(reports) {}
+  Gate(policy::EgressRules rules, Route route, Reports& reports)
+      : rules_(std::move(rules)), route_(std::move(route)), reports_(reports) {}
 
   /// From now on, all that the rules allow goes through the upstream proxy, but for `direct`.
   void tunnelAllBut(policy::NoProxy direct) { direct_ = std::move(direct); }
@@ -51,13 +49,6 @@ class Gate {
 
   /// Whether the upstream proxy may be asked for `name`, so that the host need not resolve it.
   bool mayGoByName(const std::string& name) const;
-  /// Whether that depends on the host's sight, which is not yet known to be good.
-  bool hangsOnSight(const std::string& name) const;
-  bool needsSight() const { return direct_ && rules_.mode == policy::NetworkMode::Public; }
-  Sight sight() const { return sight_; }
-  /// With what the host has found for a name of the internet. Once sighted, it stays so, or an
-  /// agent could blind it with a flood of lookups.
-  void noteSight(std::span<const Ipv4> addresses);
   /// Whether it has an alias, and the host has found no address for it so far.
   bool isUnresolved(const std::string& name);
   /// The broker itself has looked up `name`. Returns the addresses that the sandbox is to hear.
@@ -74,17 +65,15 @@ class Gate {
   Ruling judgeAlias(const Aliases::Host& host, uint16_t port);
   Ruling judgeAddress(const Endpoint& destination, std::span<const std::string> names);
   bool isBehindProxy(const std::string& name) const;
-  bool lists(const std::string& name, uint16_t port) const;
   void report(const Packet& packet, Ruling ruling);
   std::span<const std::string> namesOf(Ipv4 address);
   void addName(Ipv4 address, const std::string& name);
 
   policy::EgressRules rules_;
-  OwnedByHost ownedByHost_;
+  Route route_;
   Reports& reports_;
   /// Absent unless there is an upstream proxy.
   std::optional<policy::NoProxy> direct_;
-  Sight sight_ = Sight::Unknown;
   Aliases aliases_;
   Recent<Ipv4, std::vector<std::string>, 4096> names_;
   Recent<Endpoint, std::monostate, 8192> connected_;

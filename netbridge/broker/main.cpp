@@ -64,6 +64,7 @@ policy::EgressRules rulesIn(Setup setup) {
   auto rules =
       policy::EgressRules::parse(ipc::view(setup.getNetwork()), ipc::copy(setup.getAllowHosts()),
                                  ipc::copy(setup.getAllowNetworks()));
+  for (const auto host : setup.getMakersHosts()) rules.addMakers(ipc::view(host));
   for (const auto host : setup.getProxiedHosts()) rules.addProxied(ipc::view(host));
   return rules;
 }
@@ -91,7 +92,7 @@ class Broker {
         reports_([this](const Attempt& attempt, uint64_t count) {
           sendReport(supervisor_, attempt, count);
         }),
-        gate_(rulesIn(setup), std::bind_front(&Routes::endsHere, &routes_), reports_),
+        gate_(rulesIn(setup), std::bind_front(&Routes::deliveryOf, &routes_), reports_),
         filter_(gate_, {.toGuest = toGuest(),
                         .open = std::bind_front(&Connections::open, &connections_),
                         .toConnection = std::bind_front(&Connections::input, &connections_),
@@ -107,8 +108,6 @@ class Broker {
   void startThreads() { resolver_.startThreads(); }
 
   void serve(const policy::Confined& confined) {
-    // In the other modes every name is a listed one, and nothing is looked up unasked.
-    if (gate_.needsSight()) filter_.testSight();
     ipc::Fd socket = ipc::takeOver(ipc::Fd(kWireSource));
     if (!socket) throw std::runtime_error("the sandbox's network was not made");
     wire_.emplace(std::move(socket));

@@ -11,7 +11,7 @@ namespace {
 struct RouteQuestion {
   nlmsghdr header{
       .nlmsg_len = sizeof(RouteQuestion), .nlmsg_type = RTM_GETROUTE, .nlmsg_flags = NLM_F_REQUEST};
-  rtmsg route{.rtm_family = AF_INET, .rtm_dst_len = 32};
+  rtmsg route{.rtm_family = AF_INET, .rtm_dst_len = 32, .rtm_flags = RTM_F_FIB_MATCH};
   rtattr attribute{.rta_len = RTA_LENGTH(sizeof(in_addr_t)), .rta_type = RTA_DST};
   in_addr_t destination = 0;
 };
@@ -41,14 +41,20 @@ Routes::Routes()
              "cannot connect the netlink socket");
 }
 
-bool Routes::endsHere(Ipv4 address) {
+policy::Delivery Routes::deliveryOf(Ipv4 address) {
+  using enum policy::Delivery;
   constexpr std::string_view kFailed = "cannot ask the kernel for a route";
   const RouteQuestion question{.destination = htonl(address)};
   ipc::check(send(netlink_.get(), &question, sizeof question, 0), kFailed);
   RouteAnswer answer{};
   ipc::check(recv(netlink_.get(), &answer, sizeof answer, 0), kFailed);
-  if (answer.header.nlmsg_type == NLMSG_ERROR) return !meansNoRoute(-answer.error);
-  return answer.header.nlmsg_type != RTM_NEWROUTE || answer.route.rtm_type != RTN_UNICAST;
+  if (answer.header.nlmsg_type == NLMSG_ERROR) return meansNoRoute(-answer.error) ? Beyond : ToHost;
+  const rtmsg& route = answer.route;
+  if (answer.header.nlmsg_type != RTM_NEWROUTE || route.rtm_type != RTN_UNICAST) return ToHost;
+  // A VPN's routes have no gateway either, but its client adds them.
+  const bool isSubnet = route.rtm_scope == RT_SCOPE_LINK && route.rtm_dst_len > 0 &&
+                        (route.rtm_protocol == RTPROT_KERNEL || route.rtm_protocol == RTPROT_DHCP);
+  return isSubnet ? OnLan : Beyond;
 }
 
 }  // namespace netbridge::broker

@@ -2,6 +2,7 @@
 
 #include "ipc/fd.h"
 #include "netbridge/broker/packets.h"
+#include "policy/egress/rules.h"
 
 namespace netbridge::broker {
 
@@ -10,8 +11,8 @@ class Routes {
  public:
   Routes();
 
-  /// Whether a packet to `address` would end on this host, as a broadcast also does.
-  bool endsHere(Ipv4 address);
+  /// A broadcast also ends on this host. Its LAN is the subnets of its own addresses.
+  policy::Delivery deliveryOf(Ipv4 address);
 
  private:
   ipc::Fd netlink_;

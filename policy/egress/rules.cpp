@@ -49,7 +49,9 @@ EgressRules EgressRules::parse(std::string_view mode, std::span<const std::strin
 
 EgressVerdict EgressRules::judge(const Destination& destination) const {
   const std::optional<Address>& address = destination.address;
-  const std::optional<std::string> listedAs = findAllowedHost(hosts, destination);
+  const std::optional<std::string> chosenAs = findAllowedHost(hosts, destination);
+  const std::optional<std::string> listedAs =
+      chosenAs ? chosenAs : findAllowedHost(makers, destination);
   std::string name = destination.names.empty() ? "" : destination.names.back();
   if (listedAs && !listedAs->empty()) name = *listedAs;
   const auto refuse = [&](std::string_view refusal, std::string remedy = {}) {
@@ -58,14 +60,15 @@ EgressVerdict EgressRules::judge(const Destination& destination) const {
 
   const auto [reach, description] = address ? kindOf(*address) : kindOfName(name);
   if (reach == Reach::Never) return refuse(description);
-  if (destination.ownedByHost) return refuse("the host's own address");
+  if (destination.delivery == Delivery::ToHost) return refuse("the host's own address");
   if (destination.port == 0) return refuse("port 0");
 
-  if (reach == Reach::Private) {
+  if (reach == Reach::Private || destination.delivery == Delivery::OnLan) {
+    const std::string_view why = reach == Reach::Private ? description : "on the host's LAN";
     const auto contains = [&](const Cidr& each) { return address && each.contains(*address); };
-    if (listedAs || std::ranges::any_of(networks, contains)) return {.name = name};
-    if (!name.empty() || !address) return refuse(description, allowHostFlag(destination));
-    return refuse(description, "--allow-network " + Cidr::parse(address->text()).text());
+    if (chosenAs || std::ranges::any_of(networks, contains)) return {.name = name};
+    if (!name.empty() || !address) return refuse(why, allowHostFlag(destination));
+    return refuse(why, "--allow-network " + Cidr::parse(address->text()).text());
   }
   if (mode == NetworkMode::None && !findAllowedHost(granted, destination)) {
     return refuse("the network is off", listedAs
@@ -86,12 +89,20 @@ EgressVerdict EgressRules::judgeLookup(std::string_view name) const {
   return {"the network is off", "--network allowlist --allow-host " + asked, asked};
 }
 
-bool EgressRules::lists(std::string_view name) const {
-  return std::ranges::any_of(hosts, [&](const HostRule& rule) { return rule.covers(name); });
+bool EgressRules::lists(std::string_view name, std::optional<uint16_t> port) const {
+  const auto covers = [&](const HostRule& rule) {
+    return rule.covers(name) && (!port || rule.coversPort(*port));
+  };
+  return std::ranges::any_of(hosts, covers) || std::ranges::any_of(makers, covers);
+}
+
+void EgressRules::addMakers(std::string_view host) {
+  makers.push_back(HostRule::parse(host));
 }
 
 void EgressRules::addProxied(std::string_view host) {
-  hosts.push_back(proxied.emplace_back(HostRule::parse(host)));
+  const HostRule& rule = proxied.emplace_back(HostRule::parse(host));
+  if (std::ranges::count(makers, rule.text(), &HostRule::text) == 0) hosts.push_back(rule);
 }
 
 void EgressRules::grant(std::string_view host) {

@@ -18,12 +18,14 @@ enum class NetworkMode { Public, Allowlist, None };
 /// Throws std::invalid_argument, naming the modes.
 NetworkMode parseNetworkMode(std::string_view text);
 
+/// Where the host's kernel would deliver a packet.
+enum class Delivery { ToHost, OnLan, Beyond };
+
 struct Destination {
   /// Absent for a name that only the upstream proxy can resolve.
   std::optional<Address> address;
   uint16_t port = 0;
-  /// Whether the host's kernel would deliver it to the host itself.
-  bool ownedByHost = false;
+  Delivery delivery = Delivery::Beyond;
   /// The names that the broker itself resolved to the address, the latest last.
   std::span<const std::string> names;
 };
@@ -49,8 +51,12 @@ struct EgressRules {
   /// Whether a name server may be asked for `name`, which is in lower case with no dot at its end.
   EgressVerdict judgeLookup(std::string_view name) const;
 
-  /// Whether an `--allow-host` covers the name, on any port.
-  bool lists(std::string_view name) const;
+  /// Whether an allowed host covers the name, on that port or else on any.
+  bool lists(std::string_view name, std::optional<uint16_t> port = std::nullopt) const;
+
+  /// Opens a host that Jailbox knows by itself, such as a model's maker. The buyer has not said
+  /// that it is on the LAN, so its DNS cannot lead there. Call it before addProxied().
+  void addMakers(std::string_view host);
   /// Opens a credential's host as `--allow-host` does, by way of the proxy.
   void addProxied(std::string_view host);
   bool isProxied(const Destination& destination) const;
@@ -62,6 +68,7 @@ struct EgressRules {
   std::vector<Cidr> networks;
   std::vector<HostRule> proxied;
   std::vector<HostRule> granted;
+  std::vector<HostRule> makers;
 };
 
 }  // namespace policy

@@ -93,6 +93,12 @@ test('--allow-network opens its private addresses, and never those that are clos
   });
 });
 
+test('a LAN with public addresses is closed like any other', async (t) => {
+  const { stderr } = await assertFetches(scratch(t), [], { [net.ROUTER]: REFUSED });
+  const flags = /allow it with (.*)$/m.exec(stderr)[1].split(' ');
+  await assertFetches(scratch(t), flags, { [net.ROUTER]: `${net.ROUTER}:80` });
+});
+
 test('--allow-host opens a private address only once the broker has resolved it', async (t) => {
   const flags = ['intranet', 'link', 'self'].flatMap((it) => ['--allow-host', `${it}.example.com`]);
   await assertFetches(scratch(t), flags, {

@@ -92,18 +92,17 @@ test('a name that the proxy would resolve to the LAN does not lead there unless 
   assert.equal((await jailbox.exit()).stdout, `curl 6\ncurl 7\n${PRIVATE}:80\n${PRIVATE}:80\n`);
 });
 
-test('a host that resolves no name of the internet reaches the web by name, and no other port', async (t) => {
-  const known = { 'proxy.example.com': OTHER_PRIVATE, 'intranet.example.com': PRIVATE };
+test('on a host that resolves no name, the proxy still hears only those that are allowed', async (t) => {
   const expected = {
     'www.example.com': `${PUBLIC}:80`,
     'www.example.com:8080': 'curl 7',
-    'intranet.example.com': 'curl 7',
-    'wiki.internal': 'curl 7',
+    'hidden.example.net': 'curl 6',
   };
-  await world.withoutNameServer(known, async () => {
-    const stderr = await assertFetches(scratch(t), THROUGH, expected, ['www.example.com:80']);
+  await world.withoutNameServer({ 'proxy.example.com': OTHER_PRIVATE }, async () => {
+    const flags = [...THROUGH, '--allow-host', 'www.example.com:80'];
+    const stderr = await assertFetches(scratch(t), flags, expected, ['www.example.com:80']);
     assert.match(stderr, /allow it with --allow-host www\.example\.com:8080$/m);
-    assert.match(stderr, /allow it with --allow-host wiki\.internal:80$/m);
+    assert.match(stderr, /cannot resolve it[^]*allow it with --allow-host hidden\.example\.net$/m);
   });
 });
 

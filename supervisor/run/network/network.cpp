@@ -13,6 +13,8 @@
 #include "policy/text.h"
 #include "supervisor/helpers/programs.h"
 #include "supervisor/settings/diagnostics.h"
+#include "supervisor/settings/preset.h"
+#include "supervisor/settings/services.h"
 #include "supervisor/settings/upstream.h"
 
 namespace supervisor {
@@ -54,6 +56,25 @@ std::vector<std::string> hostsOfCredentials(const RunSettings& settings) {
   return hosts;
 }
 
+// An upstream proxy is asked by name for what is listed, and many take nothing else. In the other
+// cases, these are open already or are meant to stay shut.
+std::vector<std::string> hostsOfPreset(const RunSettings& settings, bool hasUpstream) {
+  const bool areNeeded =
+      settings.network == "allowlist" || (settings.network == "public" && hasUpstream);
+  return settings.preset && areNeeded ? settings.preset->hosts : std::vector<std::string>();
+}
+
+// As opposed to one that the buyer has named, which may be on the LAN.
+bool isMakersHost(const std::string& host, const RunSettings& settings) {
+  const auto has = [&](const auto& it) { return std::ranges::count(it.hosts, host) > 0; };
+  const auto hadAtFirst = [&](const RunSettings::Service& credential) {
+    const std::optional<RunSettings::Service> builtIn = builtInService(credential.name);
+    return builtIn && has(*builtIn);
+  };
+  return std::ranges::any_of(builtInPresets(), has) ||
+         std::ranges::any_of(settings.credentials, hadAtFirst);
+}
+
 }  // namespace
 
 Network::Network(const Project& project, const Settings& all)
@@ -76,11 +97,26 @@ Network::Network(const Project& project, const Settings& all)
   broker_.emplace(Child(std::move(launch)));
 
   setup.setNetwork(ipc::bytes(settings.network));
-  ipc::fill(setup.initAllowHosts(ipc::count(settings.allowHosts)), settings.allowHosts);
+  describeHosts(settings, setup);
   ipc::fill(setup.initAllowNetworks(ipc::count(settings.allowNetworks)), settings.allowNetworks);
-  const std::vector<std::string> proxied = hostsOfCredentials(settings);
-  ipc::fill(setup.initProxiedHosts(ipc::count(proxied)), proxied);
   broker_->child().sendSetup(message);
+}
+
+void Network::describeHosts(const RunSettings& settings, ipc::ToBroker::Setup::Builder setup) {
+  const std::vector<std::string> proxied = hostsOfCredentials(settings);
+  std::vector<std::string> chosen = settings.allowHosts;
+  std::vector<std::string> makers;
+  for (const std::string& host : proxied) {
+    if (isMakersHost(host, settings)) makers.push_back(host);
+  }
+  for (const std::string& host : hostsOfPreset(settings, !upstream_.empty())) {
+    if (std::ranges::count(chosen, host) > 0) continue;
+    (isMakersHost(host, settings) ? makers : chosen).push_back(host);
+    rules_.hosts.push_back(policy::HostRule::parse(host));
+  }
+  ipc::fill(setup.initAllowHosts(ipc::count(chosen)), chosen);
+  ipc::fill(setup.initMakersHosts(ipc::count(makers)), makers);
+  ipc::fill(setup.initProxiedHosts(ipc::count(proxied)), proxied);
 }
 
 void Network::useUpstream(const Settings& settings, ipc::ToBroker::Setup::Builder setup) try {

@@ -43,6 +43,7 @@ class Network {
   std::vector<std::string> finish();
 
  private:
+  void describeHosts(const RunSettings& settings, ipc::ToBroker::Setup::Builder setup);
   void useUpstream(const Settings& settings, ipc::ToBroker::Setup::Builder setup);
   void allow(const std::string& host);
   void mention(const std::string& line);

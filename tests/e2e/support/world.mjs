@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { plant } from './files.mjs';
 
 export const HOST = '93.184.216.1';
-const ROUTER = '93.184.216.2';
+export const ROUTER = '93.184.216.2';
 export const PUBLIC = '151.101.7.1';
 export const OTHER_PUBLIC = '151.101.7.2';
 export const PRIVATE = '10.1.2.3';
@@ -36,7 +36,6 @@ const NAMES = {
   'link.example.com': LINK_LOCAL,
   'self.example.com': HOST,
   'proxy.example.com': OTHER_PRIVATE,
-  'a.root-servers.net': OTHER_PUBLIC,
 };
 
 const SERVER = fileURLToPath(new URL('world_server.mjs', import.meta.url));
@@ -81,7 +80,10 @@ export class World {
       `ip addr add ${ROUTER}/24 dev down0; ip link set lo up; ip link set down0 up`,
       ...OUTSIDE.map((address) => `ip addr add ${address}/32 dev lo`),
     ]);
-    await Promise.all([this.#serve('host', ['127.0.0.1', HOST]), this.#serve('outside', OUTSIDE)]);
+    await Promise.all([
+      this.#serve('host', ['127.0.0.1', HOST]),
+      this.#serve('outside', [...OUTSIDE, ROUTER]),
+    ]);
   }
 
   async #boot(machine, [command, ...args]) {

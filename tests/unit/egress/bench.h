@@ -67,7 +67,11 @@ struct Bench {
                  const std::vector<std::string>& networks = {})
       : gate(
             policy::EgressRules::parse(mode, hosts, networks),
-            [this](Ipv4 address) { return ownAddresses.contains(address); }, reports) {}
+            [this](Ipv4 address) {
+              using enum policy::Delivery;
+              return ownAddresses.contains(address) ? ToHost : Beyond;
+            },
+            reports) {}
 
   /// Whether the frame is carried.
   bool passes(const std::string& frame) {

@@ -62,7 +62,7 @@ EgressRules rulesOf(std::string_view mode, const Words& hosts = {}, const Words&
 
 EgressVerdict verdictOn(const EgressRules& rules, std::string_view address, uint16_t port = 443,
                         const Words& names = {}) {
-  return rules.judge({Address::parse(address).value(), port, false, names});
+  return rules.judge({Address::parse(address).value(), port, Delivery::Beyond, names});
 }
 
 TEST(EgressTable, NoFlagOpensWhatIsNever) {
@@ -79,8 +79,9 @@ TEST(EgressTable, NoFlagOpensWhatIsNever) {
 TEST(EgressTable, NorTheHostsOwnAddress) {
   const EgressRules rules = rulesOf("public", {"8.8.8.8"}, {"0.0.0.0/0"});
   for (const char* text : {"8.8.8.8", "192.168.1.1"}) {
-    EXPECT_TRUE(rules.judge({*Address::parse(text), 80, false}).allowed());
-    EXPECT_EQ(rules.judge({*Address::parse(text), 80, true}).refusal, "the host's own address");
+    EXPECT_TRUE(rules.judge({*Address::parse(text), 80}).allowed());
+    EXPECT_EQ(rules.judge({*Address::parse(text), 80, Delivery::ToHost}).refusal,
+              "the host's own address");
   }
 }
 

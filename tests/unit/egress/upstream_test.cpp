@@ -94,11 +94,9 @@ TEST(NoProxy, CoversDomainsAddressesAndNetworks) {
 }
 
 struct TunnelBench : Bench {
-  /// Its host is blind.
   explicit TunnelBench(std::string_view mode, const std::vector<std::string>& hosts = {})
       : Bench(mode, hosts) {
     gate.tunnelAllBut(NoProxy("direct.test"));
-    filter.testSight();
   }
 
   /// 0 if there is none.
@@ -139,7 +137,7 @@ TEST(Tunnelling, JudgesEveryAddressOfAListedName) {
 }
 
 TEST(Tunnelling, HeedsALateAnswerAndGivesNoAliasInAFlood) {
-  TunnelBench bench("public");
+  TunnelBench bench("public", {"*.test"});
   const Endpoint alias{bench.addressOf({"a", "test"}), 443};
   auto& waiting = bench.waiting.emplace();
   EXPECT_EQ(bench.addressOf({"a", "test"}), alias.address);
@@ -153,38 +151,6 @@ TEST(Tunnelling, HeedsALateAnswerAndGivesNoAliasInAFlood) {
   EXPECT_EQ(parsePacket(bench.toGuest.at(0)).value().payload.at(3) & 15, ns_r_servfail);
 }
 
-TEST(Tunnelling, StopsGoingByNameOnceTheHostSeesTheInternet) {
-  TunnelBench bench("public");
-  const Endpoint alias{bench.addressOf({"a", "test"}), 443};
-  bench.addresses = {ip("192.168.1.1")};
-  bench.addressOf({"b", "test"});
-  EXPECT_TRUE(bench.passes(tcpPacket(alias)));
-  EXPECT_FALSE(bench.passes(tcpPacket({alias.address, 22})));
-
-  bench.addresses = {ip("8.8.8.8")};
-  EXPECT_TRUE(bench.passes(tcpPacket({bench.addressOf({"b", "test"}), 443})));
-  bench.addresses = {};
-  bench.filter.testSight();
-  EXPECT_EQ(bench.addressOf({"c", "test"}), 0U);
-  EXPECT_FALSE(bench.passes(tcpPacket(alias)));
-  EXPECT_THAT(bench.tunnels, ElementsAre("a.test:443", "8.8.8.8:443"));
-}
-
-TEST(Tunnelling, AnswersNoLookupBeforeTheHostsSightIsKnown) {
-  for (const bool isSighted : {false, true}) {
-    Bench bench("public");
-    bench.gate.tunnelAllBut(NoProxy());
-    auto& waiting = bench.waiting.emplace();
-    bench.filter.testSight();
-    const Resolver::Done tellSight = waiting.at(0);
-    bench.waiting.reset();
-    EXPECT_EQ(bench.ask(dnsQuery({"a", "test"})), "");
-    tellSight({ns_r_noerror, std::vector(isSighted ? 1 : 0, ip("8.8.8.8"))});
-    const std::string_view reply = parsePacket(bench.toGuest.at(0)).value().payload;
-    EXPECT_EQ(numberAt<uint16_t>(reply, 6), isSighted ? 0 : 1);
-  }
-}
-
 TEST(Tunnelling, JudgesByItsNameWhatTheHostCannotResolve) {
   TunnelBench bench("public", {"*.localhost", "*.google.internal", "wiki.corp"});
   EXPECT_EQ(bench.addressOf({"a", "localhost"}), 0U);
@@ -193,7 +159,7 @@ TEST(Tunnelling, JudgesByItsNameWhatTheHostCannotResolve) {
   EXPECT_FALSE(bench.passes(tcpPacket({bench.addressOf({"wiki"}), 80})));
   EXPECT_FALSE(bench.passes(tcpPacket({bench.addressOf({"git", "corp"}), 80})));
   EXPECT_TRUE(bench.passes(tcpPacket({bench.addressOf({"wiki", "corp"}), 80})));
-  EXPECT_TRUE(bench.passes(tcpPacket({bench.addressOf({"corp", "test"}), 80})));
+  EXPECT_EQ(bench.addressOf({"corp", "test"}), 0U);
 }
 
 }  // namespace
