@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import { createRequire } from 'node:module';
 import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 
 import { link, snapshot } from './support/files.mjs';
 import { runIn } from './support/run.mjs';
@@ -175,6 +176,32 @@ test('a cache stays out if a registry may have repeated a token in it', async (t
     });
     assert.equal((await read()).stdout, '', url);
   }
+});
+
+test('a token that some other project has left among the packages is out of sight', async (t) => {
+  const box = scratch(t);
+  const records = (name, url) => ({
+    [`.npm/_cacache/content-v2/sha512/ab/cd/${name}`]: JSON.stringify({
+      homepage: 'https://a.example/?from=npm',
+      versions: { 1: { dist: { tarball: `${url}/a-1.tgz` } } },
+    }),
+    [`.m2/repository/org/a/1/${name}.pom.lastUpdated`]: `${url.replace(':', '\\:')}/.lastUpdated=1700000000000`,
+    [`.local/share/pnpm/store/v${name.length}/index.db`]: `\0sha512-A==\t${url}/a-1.tgzsha512-EWNUl1IGvR7XNh\0`,
+  });
+  const plain = records('plain', 'https://packages.example/SEEN');
+  const secret = (name) => records(name, 'https://packages.example/x7Kq2mPz9RtVw4/SEEN');
+  install(box, { '.local/share/pnpm/store/v5/files/a': '', '.npm/_cacache/tmp/a': '' });
+  install(box, { ...plain, ...secret('hush'), '.bun/install/cache/1.npm': 'SEEN' });
+  const seen = async () =>
+    (await output(box, [], 'cd; grep -Rl SEEN . | cut -c3-')).trim().split('\n').sort();
+  assert.deepEqual(await seen(), Object.keys(plain).sort());
+
+  // From what the last start has noted, and then with news.
+  await setTimeout(2100);
+  await seen();
+  assert.deepEqual(await seen(), Object.keys(plain).sort());
+  install(box, { ...secret('new'), '.npm/_cacache/tmp/b': '' });
+  assert.deepEqual(await seen(), Object.keys(plain).sort());
 });
 
 test("settings that call another folder pnpm's store do not bring it in", async (t) => {

@@ -1,11 +1,11 @@
 #include "supervisor/run/view/cache_secrets.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <stdexcept>
 
 #include "supervisor/record/trees.h"
+#include "supervisor/run/view/address_records.h"
 #include "supervisor/run/view/user_folders.h"
 
 namespace supervisor {
@@ -16,11 +16,8 @@ constexpr const char* kScreen = "screen";
 constexpr const char* kNpmRegistryVariables[] = {"npm_config_registry", "NPM_CONFIG_REGISTRY",
                                                  "BUN_CONFIG_REGISTRY"};
 
-// The last group of a UUID is this long.
-constexpr size_t kShortestToken = 12;
-
 std::set<Path> hiddenEntries(const CacheKind& kind, const Path& cache) {
-  std::set<Path> entries;
+  std::set<Path> entries = recordsWithTokens(kind.records, cache);
   for (Path& entry : matchesBelow(cache, kind.hidden)) entries.insert(std::move(entry));
   for (const Path pattern : wordsOf(kind.hidden)) {
     const Path name = pattern.filename();
@@ -31,36 +28,10 @@ std::set<Path> hiddenEntries(const CacheKind& kind, const Path& cache) {
   return entries;
 }
 
-// As words of a path go, it is long, and has a digit or a capital within it.
-bool hasRandomWord(std::string_view path) {
-  size_t length = 0;
-  bool isMixed = false;
-  for (const unsigned char c : path) {
-    isMixed = std::isalnum(c) != 0 && (isMixed || (length > 0 && std::islower(c) == 0));
-    length = std::isalnum(c) != 0 ? length + 1 : 0;
-    if (isMixed && length >= kShortestToken) return true;
-  }
-  return false;
-}
-
-bool hasTokenInAddress(std::string_view text) {
-  for (size_t at = text.find("://"); at != text.npos; at = text.find("://")) {
-    text.remove_prefix(at + 3);
-    const std::string_view address = text.substr(0, text.find_first_of(" \t\r\n\"'<"));
-    const size_t slash = std::min(address.find('/'), address.size());
-    const bool hasUser = address.substr(0, slash).find('@') != address.npos;
-    // A query, or a variable that may stand for anything.
-    if (hasUser || address.find_first_of("?$") != address.npos) return true;
-    if (hasRandomWord(address.substr(slash))) return true;
-    text.remove_prefix(address.size());
-  }
-  return false;
-}
-
 }  // namespace
 
 void makeScreen(int folder, const CacheKind& kind, const Path& cache) {
-  if (*kind.hidden == '\0') return;
+  if (*kind.hidden == '\0' && *kind.records.patterns == '\0') return;
   if (!removeTree(folder, kScreen)) throw std::runtime_error("cannot renew its layers");
   const ipc::Fd screen = makeFolders(folder, kScreen);
   Path last;

@@ -4,6 +4,17 @@
 
 namespace supervisor {
 
+/// Files that lie among the packages, and may name an address.
+struct AddressRecords {
+  enum Format { NpmContent, PnpmIndex, Properties };
+
+  /// For matchesBelow().
+  const char* patterns = "";
+  Format format = Properties;
+  /// A folder that changes whenever such a file is added, if there is one.
+  const char* herald = "";
+};
+
 /// A package manager's cache of downloads.
 struct CacheKind {
   const char* name;
@@ -19,6 +30,7 @@ struct CacheKind {
   const char* hidden = "";
   /// The user's settings, from the home, if a registry's address may lie among the packages.
   const char* settings = "";
+  AddressRecords records;
 };
 
 std::span<const CacheKind> knownCaches();

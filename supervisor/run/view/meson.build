@@ -2,6 +2,7 @@
 # Stores of packages get no masks, because packages need their certificates.
 
 supervisor_sources += files(
+  'address_records.cpp',
   'cache_secrets.cpp',
   'cache_table.cpp',
   'caches.cpp',

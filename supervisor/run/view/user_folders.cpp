@@ -27,9 +27,12 @@ void addMatches(const Path& folder, std::string_view pattern, std::vector<Path>&
   }
   const ipc::Fd opened = openSubfolder(AT_FDCWD, folder / ".");
   if (!opened) return;
+  const bool isAnyDepth = name == "**";
+  const std::string glob(isAnyDepth ? pattern.substr(slash + 1) : name);
   for (const FolderEntry& entry : entriesOf(opened.get())) {
-    if (fnmatch(name.c_str(), entry.name.c_str(), FNM_PERIOD) != 0) continue;
-    if (isLast) {
+    if (isAnyDepth && entry.type == DT_DIR) addMatches(folder / entry.name, pattern, found);
+    if (fnmatch(glob.c_str(), entry.name.c_str(), FNM_PERIOD | FNM_EXTMATCH) != 0) continue;
+    if (isLast || isAnyDepth) {
       found.push_back(folder / entry.name);
     } else if (entry.type == DT_DIR) {
       addMatches(folder / entry.name, pattern.substr(slash + 1), found);

@@ -21,7 +21,8 @@ Path userFolder(const Path& home, const Path& relative);
 bool isGeneralFolder(const Path& folder, const Path& home);
 
 /// What exists below `root` that one of these patterns names, and none that begins with `!`. As in
-/// a shell, a wildcard takes no dot file. It leads through no link.
+/// a shell, a wildcard takes no dot file. `**/` may stand before the last name. It leads
+/// through no link.
 std::vector<Path> matchesBelow(const Path& root, std::string_view patterns);
 
 /// With `~` for the home.
