@@ -256,6 +256,21 @@ test("neither keys typed ahead nor the terminal's answers reach the shell", asyn
   }
 });
 
+test('nor do answers that come late, also in a pipeline', async (t) => {
+  const box = scratch(t, { agent: `printf '\\033[5n\\033[6n' >&2` });
+  const terminal = await buyersShell(box);
+  terminal.delayOfAnswers = 300;
+  const thenRead = `; echo "left:$(stty -icanon min 0 time 12; tr -cd a-zA-Z; stty icanon)."`;
+  for (const [command, left] of [
+    ['sh agent', /left:nR\./],
+    ['jailbox run -- sh agent', /left:\./],
+    ['jailbox run -- sh agent | cat', /left:\./],
+  ]) {
+    terminal.type(`clear; echo "${command}:"; ${command}${thenRead}`);
+    await terminal.shows(new RegExp(`^${command.replace('|', '\\|')}:$[^]*${left.source}`, 'm'));
+  }
+});
+
 test('after an abort, the terminal is as it was', async (t) => {
   const box = scratch(t);
   const script = `stty raw -echo; printf '\\033[?25l\\033[?1000harmed'; sleep 1000`;

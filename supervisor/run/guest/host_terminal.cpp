@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kAskStatus = "\x1b[5n";
 constexpr std::string_view kStatusIsGood = "\x1b[0n";
 
 // Ctrl-Z, once a program has asked for kitty's or xterm's way of reporting keys.
@@ -45,7 +44,7 @@ std::string echoOf(std::string_view line) {
 
 HostTerminal::HostTerminal(ipc::Loop& loop, int fd, bool shared, bool clipboard)
     : outlet_(openOutlet(fd)),
-      writer_(outlet_.write, clipboard),
+      writer_(outlet_.write, clipboard, [this] { return inForeground(); }),
       shared_(shared),
       forKeys_(duplicate(outlet_.fd.get())),
       forScreen_(duplicate(outlet_.fd.get())),
@@ -106,16 +105,19 @@ void HostTerminal::claim() {
     original_.reset();
     return lookAgainSoon();
   }
-  termios modes{};
-  if (wantsRaw() && tcgetattr(outlet_.fd.get(), &modes) == 0) {
-    if (!original_) original_ = modes;
-    cfmakeraw(&modes);
-    // The rest of the pipeline still needs its newlines turned into new lines.
-    if (shared_) modes.c_oflag = original_->c_oflag;
-    tcsetattr(outlet_.fd.get(), TCSANOW, &modes);
-  }
+  if (wantsRaw()) makeRaw();
   if (std::exchange(behind_, false)) onRegained_();
   keys_->pump();
+}
+
+void HostTerminal::makeRaw() {
+  termios modes{};
+  if (tcgetattr(outlet_.fd.get(), &modes) != 0) return;
+  if (!original_) original_ = modes;
+  cfmakeraw(&modes);
+  // The rest of the pipeline still needs its newlines turned into new lines.
+  if (shared_) modes.c_oflag = original_->c_oflag;
+  tcsetattr(outlet_.fd.get(), TCSANOW, &modes);
 }
 
 // Neither a shell that brings a running job forward, nor a pager that leaves, tells us so.
@@ -139,6 +141,7 @@ ssize_t HostTerminal::readKeys(std::span<char> space) {
   }
   if (size <= 0) return size;
   const std::string_view typed(space.data(), size);
+  countStatusAnswers(typed);
   if (const size_t before = leave_ ? findLeaveKey(typed) : typed.npos; before != typed.npos) {
     leave_();
     errno = EBUSY;
@@ -171,34 +174,44 @@ void HostTerminal::resetScreen() {
   if (original_ && inForeground()) outlet_.write(outlet_.fd.get(), writer_.modes().undoing());
 }
 
-// A terminal answers in order, so once it has answered us, it has answered the command.
+void HostTerminal::countStatusAnswers(std::string_view typed) {
+  lastTyped_ += typed;
+  for (size_t at = 0; (at = lastTyped_.find(kStatusIsGood, at)) != lastTyped_.npos; ++at) {
+    ++statusAnswers_;
+  }
+  lastTyped_.erase(0, lastTyped_.size() - std::min(lastTyped_.size(), kStatusIsGood.size() - 1));
+}
+
+// A terminal answers in order, so once it has answered us, it has answered the command. That may
+// have asked the same as we do, so the answers are counted. Some terminals never give one.
 void HostTerminal::awaitAnswers() {
+  const TerminalWriter::Questions asked = writer_.takeQuestions();
+  Clock::time_point deadline = asked.lastAsked ? *asked.lastAsked + 5s : Clock::time_point();
+  if (original_ && asked.lastMode && Clock::now() < *asked.lastMode + 2s) {
+    deadline = std::max(deadline, Clock::now() + 500ms);
+  }
+  if (Clock::now() >= deadline) return;
+  makeRaw();
   const int fd = outlet_.fd.get();
-  if (outlet_.write(fd, kAskStatus) != std::ssize(kAskStatus)) return;
-  const Clock::time_point deadline = Clock::now() + 500ms;
-  std::string recent;
-  bool answered = false;
-  while (Clock::now() < deadline) {
-    // The command may have asked the same, so only a silence after the answer ends it.
-    pollfd input{.fd = fd, .events = POLLIN};
-    if (poll(&input, 1, 5) == 0) {
-      if (answered) return;
-      continue;
-    }
+  const size_t wanted = std::max(asked.aboutStatus, statusAnswers_) + 1;
+  std::string_view unsent = TerminalWriter::kAskStatus;
+  while (statusAnswers_ < wanted && Clock::now() < deadline) {
+    pollfd terminal{.fd = fd, .events = unsent.empty() ? short{POLLIN} : short{POLLOUT}};
+    if (poll(&terminal, 1, 50) == 0) continue;
     char chunk[4096];
-    const ssize_t size = readIfReady(fd, chunk);
+    const ssize_t size = unsent.empty() ? readIfReady(fd, chunk) : outlet_.write(fd, unsent);
+    if (size < 0 && errno == EAGAIN) continue;
     if (size <= 0) return;
-    recent.append(chunk, size);
-    answered = answered || holds(recent, kStatusIsGood);
-    recent.erase(0, recent.size() - std::min(recent.size(), kStatusIsGood.size()));
+    unsent.empty() ? countStatusAnswers({chunk, static_cast<size_t>(size)})
+                   : unsent.remove_prefix(size);
   }
 }
 
 void HostTerminal::release() {
   poll_.cancel();
   if (keys_ != nullptr && inForeground() && (original_ || takesLines())) {
-    const auto asked = writer_.lastQuestion();
-    if (original_ && asked && Clock::now() - *asked < 2s) awaitAnswers();
+    awaitAnswers();
+    statusAnswers_ = 0;
     // These fail only once the terminal has hung up. TCSAFLUSH would wait for a stalled screen.
     tcflush(outlet_.fd.get(), TCIFLUSH);
     if (original_) tcsetattr(outlet_.fd.get(), TCSANOW, &*original_);

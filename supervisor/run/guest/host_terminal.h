@@ -55,6 +55,8 @@ class HostTerminal {
   ssize_t readKeys(std::span<char> space);
   ssize_t writeScreen(std::string_view bytes);
   void lookAgainSoon();
+  void makeRaw();
+  void countStatusAnswers(std::string_view typed);
   void awaitAnswers();
 
   Outlet outlet_;
@@ -72,6 +74,9 @@ class HostTerminal {
   ipc::Callback leave_;
   ipc::Timer poll_;
   std::string echoed_;
+  size_t statusAnswers_ = 0;
+  /// An answer may come in two parts.
+  std::string lastTyped_;
   std::optional<Clock::time_point> lastSuspendKey_;
 };
 

@@ -37,8 +37,9 @@ ssize_t writeOrThrow(const ipc::Sink::Write& write, int fd, std::string_view byt
 Outlet openFiltered(int fd, bool clipboard) {
   Outlet outlet = openOutlet(fd);
   if (terminalNumber(fd) == 0) return outlet;
-  outlet.write = std::bind_front(&TerminalWriter::write,
-                                 std::make_shared<TerminalWriter>(outlet.write, clipboard));
+  outlet.write = std::bind_front(
+      &TerminalWriter::write,
+      std::make_shared<TerminalWriter>(outlet.write, clipboard, [] { return false; }));
   return outlet;
 }
 

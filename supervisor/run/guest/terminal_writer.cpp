@@ -6,14 +6,17 @@ namespace supervisor {
 
 ssize_t TerminalWriter::write(int fd, std::string_view bytes) {
   if (!isInTheMiddle()) {
-    bool mayAnswer = false;
+    const Clock::time_point now = Clock::now();
     filter_.feed(bytes, [&](const policy::Piece& piece, policy::Effect effect) {
+      if (effect == policy::Effect::Asks) {
+        if (!hearsAnswers_()) return;
+        questions_.lastAsked = now;
+        if (piece.bytes == kAskStatus) ++questions_.aboutStatus;
+      }
+      if (effect == policy::Effect::SetsMode) questions_.lastMode = now;
       passed_ += piece.bytes;
       modes_.take(piece, effect);
-      // Some modes bring a report at once.
-      mayAnswer |= effect == policy::Effect::Asks || effect == policy::Effect::SetsMode;
     });
-    if (mayAnswer) lastQuestion_ = Clock::now();
     filtered_ = bytes.size();
   }
   while (written_ < passed_.size()) {

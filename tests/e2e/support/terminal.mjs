@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 
 import xterm from '@xterm/headless';
 
@@ -13,6 +14,8 @@ export const quote = (words) => words.map((word) => `'${word.replaceAll("'", "'\
 export class Terminal {
   #nameFile;
   #screen;
+  /** Before each, in milliseconds. */
+  delayOfAnswers = 0;
 
   constructor(box, command, { columns = 80, rows = 24, env } = {}) {
     this.#nameFile = path.join(box.root, randomUUID());
@@ -62,7 +65,10 @@ export class Terminal {
 
   /** From now on it replies to escape sequences that ask something. */
   answerQuestions() {
-    this.#screen.onData((answer) => this.press(answer));
+    let line = Promise.resolve();
+    this.#screen.onData((answer) => {
+      line = line.then(() => setTimeout(this.delayOfAnswers)).then(() => this.press(answer));
+    });
   }
 
   press(keys) {
