@@ -5,6 +5,7 @@ supervisor_sources += files(
   'credential.cpp',
   'diagnostics.cpp',
   'env_file.cpp',
+  'gateways.cpp',
   'keys.cpp',
   'own_places.cpp',
   'preset.cpp',

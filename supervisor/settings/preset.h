@@ -38,6 +38,9 @@ struct Preset {
   Values logins;
   /// For a login file that can also make the agent run something: whether these bytes cannot.
   bool (*isMereLogin)(std::string_view) = nullptr;
+  /// The members of a login that tell whose it is and outlast a renewal, as globs for their paths
+  /// in its JSON. `*` alone means the whole file, whatever its format.
+  Values accountMembers;
   /// Where a browser returns to after a login; 0 if the user pastes a code instead.
   uint16_t loginPort = 0;
 

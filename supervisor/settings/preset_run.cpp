@@ -10,35 +10,15 @@
 #include "policy/text.h"
 #include "supervisor/settings/config.h"
 #include "supervisor/settings/diagnostics.h"
+#include "supervisor/settings/gateways.h"
 #include "supervisor/settings/project.h"
 #include "supervisor/settings/services.h"
-#include "supervisor/settings/upstream.h"
 
 namespace supervisor {
 namespace {
 
 namespace fs = std::filesystem;
 using Service = RunSettings::Service;
-
-/// Where such a variable is set, the service's key is meant for that address, and for no other.
-struct Gateway {
-  std::string_view service;
-  const char* variable;
-  /// If only one agent heeds it.
-  std::string_view preset;
-};
-
-constexpr Gateway kGateways[] = {
-    {"anthropic", "ANTHROPIC_API_BASE", "aider"},
-    {"anthropic", "ANTHROPIC_BASE_URL"},
-    {"anthropic-token", "ANTHROPIC_BASE_URL"},
-    {"claude", "ANTHROPIC_BASE_URL"},
-    {"openai", "OPENAI_BASE_URL"},
-    {"openai", "OPENAI_API_BASE"},
-    {"gemini", "GEMINI_API_BASE", "aider"},
-    {"gemini", "GOOGLE_GEMINI_BASE_URL"},
-    {"openrouter", "OPENROUTER_API_BASE", "aider"},
-};
 
 std::string hostVariable(const std::string& name) {
   const char* value = getenv(name.c_str());
@@ -52,6 +32,13 @@ std::string_view nameIn(std::string_view assignment) {
 bool isPassed(const RunSettings& run, const std::string& name) {
   return std::ranges::count(run.variables, name, nameIn) > 0 ||
          std::ranges::count(run.secrets, name, &RunSettings::Secret::name) > 0;
+}
+
+// As the agent will find it, if --env sets it or the host has it.
+std::string valueForAgent(const RunSettings& run, const std::string& name) {
+  const auto given = std::ranges::find(run.variables.rbegin(), run.variables.rend(), name, nameIn);
+  if (given == run.variables.rend() || *given == name) return hostVariable(name);
+  return std::string(policy::trim(given->substr(name.size() + 1)));
 }
 
 void passIfSet(RunSettings& run, const std::string& name) {
@@ -80,9 +67,9 @@ std::string pickWorkspace(const Arguments& arguments) {
 }
 
 /// Returns false if the proxy cannot carry the key there.
-bool turnToGateway(Service& service, const char* variable) {
+bool turnToGateway(Service& service, const std::string& variable, const RunSettings& run) {
   constexpr std::string_view kScheme = "https://";
-  const std::string url = policy::lowerCase(hostVariable(variable));
+  const std::string url = policy::lowerCase(valueForAgent(run, variable));
   if (!url.starts_with(kScheme)) {
     showWarning(fmt::format(
         "{} is no https address, so the key stays out; for a server on this machine add "
@@ -99,18 +86,33 @@ bool turnToGateway(Service& service, const char* variable) {
   return true;
 }
 
+/// Aims the service at the gateway that the agent will use, if any. Returns false if it cannot.
+bool aimKey(Service& service, const std::string& gateway, const RunSettings& run,
+            const Preset& preset) {
+  // A service that config.toml describes has the hosts that the user wants.
+  if (std::ranges::count(run.services, service.name, &Service::name) > 0) return true;
+  if (!gateway.empty()) return turnToGateway(service, gateway, run);
+  const std::string file = fileThatNamesGateway(service.name, preset.name, run);
+  if (file.empty()) return true;
+  showWarning(fmt::format(
+      "{} names a gateway, so the key stays out; export {} to send it there, or add --credential "
+      "{} to send it to {}",
+      file, gatewayVariables(service.name, preset.name).front(), service.name,
+      service.hosts.front()));
+  return false;
+}
+
 /// Returns whether the agent gets a key of this service, in any way.
 bool offerKey(RunSettings& run, Service service, const Preset& preset) {
-  const Gateway* gateway = nullptr;
-  for (const Gateway& it : kGateways) {
-    if (it.service != service.name || (!it.preset.empty() && it.preset != preset.name)) continue;
-    const std::string url = hostVariable(it.variable);
+  std::string gateway;
+  for (const std::string& variable : gatewayVariables(service.name, preset.name)) {
+    const std::string url = valueForAgent(run, variable);
     if (url.empty()) continue;
     if (url.find('@') != url.npos) {
-      throw UsageError(fmt::format("{} holds a login, which the agent could read", it.variable));
+      throw UsageError(fmt::format("{} holds a login, which the agent could read", variable));
     }
-    passIfSet(run, it.variable);
-    if (gateway == nullptr) gateway = &it;
+    passIfSet(run, variable);
+    if (gateway.empty()) gateway = variable;
   }
   const auto isGiven = [&](const std::string& name) {
     return isPassed(run, name) || std::ranges::any_of(run.credentials, [&](const Service& other) {
@@ -120,13 +122,8 @@ bool offerKey(RunSettings& run, Service service, const Preset& preset) {
   if (std::ranges::any_of(service.variables, isGiven)) return true;
   const auto isSet = [](const std::string& name) { return !hostVariable(name).empty(); };
   if (!service.source && std::ranges::none_of(service.variables, isSet)) return false;
-  // A service that config.toml describes has the hosts that the user wants.
-  const bool isTurned =
-      gateway != nullptr && std::ranges::count(run.services, service.name, &Service::name) == 0;
   // A credential would open its hosts under --network none.
-  const bool isCarried =
-      (!isTurned || turnToGateway(service, gateway->variable)) && run.network != "none";
-  if (isCarried) {
+  if (aimKey(service, gateway, run, preset) && run.network != "none") {
     run.credentials.push_back(std::move(service));
   } else {
     // Agents do not start without a key, even for a server that wants none.
@@ -200,13 +197,6 @@ Settings settingsForPreset(Preset preset, Arguments arguments) {
   bool hasKey = false;
   for (const std::string& name : preset.credentials) {
     hasKey |= offerKey(run, findService(run, name), preset);
-  }
-  // An upstream proxy is asked by name for what is listed, and many take nothing else. Otherwise,
-  // these would only open private addresses, or what was meant to stay shut.
-  const bool listsHosts = run.network == "allowlist" ||
-                          (run.network == "public" && !Upstream::of(settings).url.empty());
-  for (const std::string& host : listsHosts ? preset.hosts : Values()) {
-    if (std::ranges::count(run.allowHosts, host) == 0) run.allowHosts.push_back(host);
   }
   if (isUnattended) std::ranges::copy(preset.unattendedEnv, std::back_inserter(preset.env));
   const auto isName = [](const std::string& it) { return nameIn(it) == it; };

@@ -10,6 +10,7 @@ import { link, plant, snapshot, withMode } from './support/files.mjs';
 import { Scratch, scratch } from './support/scratch.mjs';
 import { KEY, Shop } from './support/shop.mjs';
 import { quote } from './support/terminal.mjs';
+import { PRIVATE } from './support/world.mjs';
 
 const NAMES = ['claude', 'codex', 'gemini', 'opencode', 'aider'];
 const TOKEN = ['ghp', 'x7Kq2mVb9RtL4wZc8NfH3yJd6PsA1uGe5TkB'].join('_');
@@ -400,6 +401,46 @@ test('a login that could make the agent run something stays with its project', a
   }
 });
 
+test("another account's login stays with its project, and a renewal does not", async (t) => {
+  const box = user(t);
+  box.plant({ '../other/a': '' });
+  const file = '~/.codex/auth.json';
+  const login = (account_id, access_token, more) =>
+    JSON.stringify({ OPENAI_API_KEY: null, tokens: { access_token, account_id }, ...more });
+  const write = (text) => succeed(box, ['codex', '--', `printf %s '${text}' > ${file}`]);
+  const read = (folder) => printed(box, ['codex', '--', `cat ${file}; true`], folder);
+  await write(login('ann', 'first'));
+  await write(login('ann', 'second'));
+  for (const foreign of [
+    login('ann', 'third', { OPENAI_API_KEY: 'eve' }),
+    login(undefined, 'third', { decoy: { account_id: 'ann' } }),
+    login('eve', 'third'),
+  ]) {
+    assert.match((await write(foreign)).stderr, /another account or key.*to share it, delete/);
+  }
+  assert.equal(await read('../other'), login('ann', 'second'));
+  await succeed(box, ['codex', '--', `rm ${file}`], '../other');
+  assert.equal(await read('.'), login('eve', 'third'));
+  assert.equal(await read('../other'), '');
+  fs.rmSync(`${box.env.XDG_STATE_HOME}/jailbox/logins/codex`, { recursive: true });
+  await read('.');
+  assert.equal(await read('../other'), login('eve', 'third'));
+});
+
+test('the loser of two renewals at once does not undo the winner', async (t) => {
+  const box = user(t);
+  box.plant({ '../other/a': '' });
+  const awaitsIt = `until grep -qs renewed ${LOGIN}; do sleep 0.1; done`;
+  const giveUp = `${awaitsIt}; echo '{}' > ${LOGIN}; ${awaitsIt}; rm ${LOGIN}`;
+  const loser = shop.world.spawn(box, within(box, '.', ['claude', '--', `echo up; ${giveUp}`]));
+  await loser.waitFor(/^up/);
+  const renewed = 'renewed'.repeat(10);
+  await claude(box, `echo ${renewed} > ${LOGIN}`, '../other');
+  assert.equal((await loser.exit()).status, 0);
+  assert.equal(await claude(box, `cat ${LOGIN}; rm ${LOGIN}`, '../other'), renewed);
+  assert.equal(await claude(box, `test -e ${LOGIN} || echo none`), 'none');
+});
+
 const ASK = (url, header = 'x-api-key: $ANTHROPIC_API_KEY') =>
   `curl -sS -H "${header}" ${url}/echo 2>&1; env | grep -cF '${KEY.slice(0, -1)}'; true`;
 const keysSent = async () =>
@@ -467,6 +508,56 @@ test("a gateway that only Aider knows of takes only Aider's key", async (t) => {
   const banner = async (name) => (await succeed(box, [name, '--', ':'])).stderr;
   assert.match(await banner('aider'), /goes only to api\.shop\.example:443\n/);
   assert.match(await banner('claude'), /goes only to api\.anthropic\.com:443\n/);
+});
+
+test('a key that may be meant for a gateway never goes to the maker', async (t) => {
+  const url = 'https://api.shop.example';
+  const box = user(t, { vars: `export ANTHROPIC_BASE_URL=${url}\n` });
+  Object.assign(box.env, { ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY });
+  const banner = async (...args) => (await succeed(box, [...args, '--', ':'])).stderr;
+  const toMaker = /goes only to api\.(anthropic|openai)\.com/g;
+  const named = await banner('claude', '--env', `ANTHROPIC_BASE_URL=${url}`);
+  assert.match(named, /goes only to api\.shop\.example:443\n/);
+  assert.match(await banner('claude', '--env-file', '~/vars'), /vars names a gateway/);
+  const provider = (name) =>
+    JSON.stringify({ provider: { openai: {}, [name]: { options: { baseURL: url } } } });
+  for (const [name, file, harmless, gateway] of [
+    ['claude', '.claude/settings.json', '{}', `{"env":{"ANTHROPIC_BASE_URL":"${url}"}}`],
+    [
+      'codex',
+      '.codex/config.toml',
+      `\ufeff# openai_base_url = ""\r\n`,
+      `openai_base_url = "${url}"`,
+    ],
+    ['opencode', '../config/opencode/opencode.json', provider('ollama'), provider('anthropic')],
+  ]) {
+    plant(box.home, { [file]: harmless });
+    const makers = (await banner(name)).match(toMaker);
+    plant(box.home, { [file]: gateway });
+    const said = await banner(name);
+    assert.match(said, /names a gateway, so the key stays out; export \w+_BASE_URL/);
+    assert.deepEqual(said.match(toMaker) ?? [], makers.slice(1));
+  }
+  assert.match(await banner('claude', '--credential', 'anthropic'), toMaker);
+});
+
+test("the DNS of a maker's host does not lead to the LAN, unless the user allows that", async (t) => {
+  const box = user(t);
+  box.env.ANTHROPIC_API_KEY = KEY;
+  const reach = (host) =>
+    `curl -sk https://${host} -o /dev/null; [ $? = 7 ] && echo no || echo yes`;
+  const script = ['api.anthropic.com', 'claude.ai'].map(reach).join('; ');
+  const under = (...flags) =>
+    printed(box, ['claude', '--network=allowlist', ...flags, '--', script]);
+  await shop.world.withoutNameServer(
+    { 'api.anthropic.com': PRIVATE, 'claude.ai': PRIVATE },
+    async () => {
+      assert.equal(await under(), 'no\nno');
+      const named = ['api.anthropic.com', 'claude.ai'].map((host) => `--allow-host=${host}:443`);
+      assert.equal(await under(...named), 'yes\nyes');
+    },
+  );
+  await shop.takeRequests();
 });
 
 test("an allow-list opens the agent's hosts, and no others", async (t) => {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,9 +14,13 @@
 #include "supervisor/record/files.h"
 #include "supervisor/record/state_folder.h"
 #include "supervisor/record/trees.h"
+#include "supervisor/run/agent/account.h"
 
 namespace supervisor {
 namespace {
+
+constexpr std::chrono::seconds kLongestRenewal{30};
+constexpr size_t kShortestLoginToken = 32;
 
 Path placeOfLogin(const Preset& preset) {
   return Path("logins") / keyOfName(preset.name);
@@ -24,6 +29,10 @@ Path placeOfLogin(const Preset& preset) {
 std::string sharedNameOf(std::string place) {
   std::ranges::replace(place, '/', '%');
   return "home%" + place;
+}
+
+std::string accountFileOf(const std::string& place) {
+  return "account-of-" + sharedNameOf(place);
 }
 
 std::string digestOfLogin(const std::string& bytes) {
@@ -71,14 +80,13 @@ Login::Login(const Preset& preset, Path home)
       home_(std::move(home)),
       agreements_(home_.parent_path() / "login") {
   makeFolders(openWithoutLinks(home_.parent_path(), O_PATH).get(), agreements_.filename());
+  const ipc::Fd turn = takeTurn();
   for (const std::string& place : preset.logins) {
     makeWay(openWithoutLinks(home_, O_PATH).get(), place);
     const Sides sides = look(place);
-    if (!sides.ownIsNew() || sides.sharedIsNew()) {
-      bring(place, sides);
-    } else if (mayShare(sides.own)) {
-      share(place, sides.own);
-    }
+    if (sides.ownIsNew() && !objectionTo(place, sides.own).empty()) continue;
+    const bool isLatest = sides.ownIsNew() && (!sides.sharedIsNew() || sides.shared.empty());
+    isLatest ? share(place, sides.own) : bring(place, sides);
   }
 }
 
@@ -95,37 +103,69 @@ Login::Sides Login::look(const Path& place) const {
           readPlainFile(folder_ / name).value_or("")};
 }
 
-bool Login::mayShare(const std::string& bytes) const {
-  return preset_.isMereLogin == nullptr || preset_.isMereLogin(bytes);
+ipc::Fd Login::takeTurn() const {
+  ipc::Fd folder = openWithoutLinks(folder_, O_RDONLY | O_DIRECTORY);
+  ipc::check(flock(ipc::check(folder.get(), folder_.native()), LOCK_EX), folder_.native());
+  return folder;
 }
 
-std::string Login::exchange() const try {
+std::string Login::objectionTo(const Path& place, const std::string& login) const {
+  if (preset_.isMereLogin != nullptr && !preset_.isMereLogin(login)) {
+    return fmt::format("~/{} holds more than a login, so it stays with this project",
+                       place.native());
+  }
+  const std::optional<std::string> account = readPlainFile(folder_ / accountFileOf(place));
+  if (!account || *account == accountOf(login, preset_)) return "";
+  return fmt::format(
+      "~/{} has another account or key than your other projects, so it stays with this one; to "
+      "share it, delete {}",
+      place.native(), folder_.native());
+}
+
+// Of two agents that renew at once, one is refused, and then drops its tokens or the whole file.
+bool Login::hasLostRace(const Sides& sides) const {
+  if (std::chrono::steady_clock::now() >= racingUntil_) return false;
+  const std::string account = accountOf(sides.own, preset_);
+  return sides.own.size() + kShortestLoginToken <= sides.shared.size() &&
+         (account.empty() || account == accountOf(sides.shared, preset_));
+}
+
+std::string Login::exchange() try {
+  const ipc::Fd turn = takeTurn();
   std::string fault;
   for (const std::string& place : preset_.logins) {
-    if (exchange(place)) continue;
-    fault = fmt::format("~/{} holds more than a login, so it stays with this project", place);
+    if (std::string objection = exchange(place); !objection.empty()) fault = std::move(objection);
   }
   return fault;
 } catch (const std::system_error& error) {
   return error.what();
 }
 
-bool Login::exchange(const Path& place) const {
+std::string Login::exchange(const Path& place) {
   const Sides sides = look(place);
-  if (sides.ownIsNew()) {
-    if (!mayShare(sides.own)) return false;
+  const bool isRemoved =
+      !sides.shared.empty() && !openWithoutLinks(home_ / place, O_PATH) && errno == ENOENT;
+  if (sides.sharedIsNew()) racingUntil_ = std::chrono::steady_clock::now() + kLongestRenewal;
+  const bool hasLost = (sides.ownIsNew() || isRemoved) && hasLostRace(sides);
+  if (sides.ownIsNew() && !hasLost) {
+    if (std::string objection = objectionTo(place, sides.own); !objection.empty()) return objection;
     share(place, sides.own);
-  } else if (sides.sharedIsNew()) {
+  } else if (hasLost || sides.sharedIsNew()) {
     bring(place, sides);
-  } else if (!sides.shared.empty() && !openWithoutLinks(home_ / place, O_PATH) && errno == ENOENT) {
+  } else if (isRemoved) {
     share(place, "");
   }
-  return true;
+  return "";
 }
 
 void Login::share(const Path& place, const std::string& bytes) const {
   const std::string name = sharedNameOf(place);
-  putOrRemove(openWithoutLinks(folder_, O_PATH).get(), name, bytes);
+  const ipc::Fd folder = openWithoutLinks(folder_, O_PATH);
+  // It outlasts a logout, which is in the agent's power too.
+  if (!statusOf(accountFileOf(place), folder.get())) {
+    putOrRemove(folder.get(), accountFileOf(place), accountOf(bytes, preset_));
+  }
+  putOrRemove(folder.get(), name, bytes);
   putOrRemove(openWithoutLinks(agreements_, O_PATH).get(), name, digestOfLogin(bytes));
 }
 

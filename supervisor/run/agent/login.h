@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace supervisor {
 
 /// Keeps an agent's login the same in the homes of all projects, also while they are in use: a
 /// refresh token works only once. A mount would not do, since agents replace such a file, remove it
-/// to log out, and fail on an empty one.
+/// to log out, and fail on an empty one. The first account that is shared stays the only one, or an
+/// agent could have the other projects talk to its own.
 class Login {
  public:
   /// Brings the shared login into `home`, unless that has a renewal which no run has passed on.
@@ -22,7 +24,7 @@ class Login {
   /// All that exchange() writes to.
   std::vector<Path> folders() const { return {home_, folder_, agreements_}; }
   /// Passes on a change on either side. Returns why that failed, or nothing.
-  std::string exchange() const;
+  std::string exchange();
 
  private:
   /// One file of the login. Empty bytes stand for none.
@@ -37,9 +39,12 @@ class Login {
   };
 
   Sides look(const Path& place) const;
-  bool mayShare(const std::string& bytes) const;
-  /// Returns false if the home has something that must stay there.
-  bool exchange(const Path& place) const;
+  ipc::Fd takeTurn() const;
+  /// Why the home's login must stay there, or nothing.
+  std::string objectionTo(const Path& place, const std::string& login) const;
+  bool hasLostRace(const Sides& sides) const;
+  /// Returns the objection to what the home has, if any.
+  std::string exchange(const Path& place);
   void share(const Path& place, const std::string& bytes) const;
   void bring(const Path& place, const Sides& sides) const;
 
@@ -48,6 +53,8 @@ class Login {
   Path home_;
   /// On disk, as a run can be killed, and two can have one home.
   Path agreements_;
+  /// Until then, the agent may still be hearing that another run has spent its refresh token.
+  std::chrono::steady_clock::time_point racingUntil_;
 };
 
 /// Lets the browser reach the agent's callback, while there is somebody to log in and no login.

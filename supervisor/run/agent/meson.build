@@ -1,1 +1,1 @@
-supervisor_sources += files('agent_home.cpp', 'login.cpp', 'program.cpp', 'settings_copy.cpp')
+supervisor_sources += files('account.cpp', 'agent_home.cpp', 'login.cpp', 'program.cpp', 'settings_copy.cpp')
