@@ -391,10 +391,11 @@ and Vim make of a hidden file, such as _#.env#_ and _..env.swp_, are hidden too.
 
 State lies in _$XDG_STATE_HOME/jailbox/_, by default below _~/.local/state_.
 Logs and undo data are in _sessions/ID/_, and private homes in _workspaces/_ and
-_profiles/_. Beside them are _stages/_, _images/_, _vm/_, _logins/_, and the key
-of your shares, _share/relay.key_. If you remove _stand-in-key_, changes to
-lines with the old stand-ins cannot land. Sessions are also looked for in the
-default place, because MCP clients start servers without *XDG_STATE_HOME*.
+_profiles/_. Beside them are _stages/_, _images/_, _vm/_, _logins/_,
+_cache-records/_, and the key of your shares, _share/relay.key_. If you remove
+_stand-in-key_, changes to lines with the old stand-ins cannot land. Sessions
+are also looked for in the default place, because MCP clients start servers
+without *XDG_STATE_HOME*.
 
 A relay session leaves its log and any attestation in the project, as
 _.j41/audit.log_ and _.j41/attestation.json_.
