@@ -89,7 +89,6 @@ core = [
   imager_program,
   init_program,
   netns_program,
-  overlay_program,
   pauser_program,
   proxy_program,
   stager_program,

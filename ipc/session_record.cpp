@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <pwd.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -18,12 +17,6 @@ namespace fs = std::filesystem;
 
 constexpr int kFormat = 1;
 constexpr size_t kMaxRecordSize = size_t{1} << 20;
-
-fs::path homeFolder() {
-  if (const char* home = getenv("HOME"); home != nullptr && *home == '/') return home;
-  if (const passwd* user = getpwuid(getuid())) return user->pw_dir;
-  throw std::runtime_error("cannot find your home folder; set HOME");
-}
 
 // The library would cast one to the integer that is asked for, however large it is.
 bool refuseFloats(int, nlohmann::ordered_json::parse_event_t, const nlohmann::ordered_json& value) {
@@ -132,16 +125,6 @@ SessionRecord decodeRecord(std::string_view text) {
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(fmt::format("it is damaged ({})", error.what()));
   }
-}
-
-std::vector<fs::path> xdgFolders(const char* variable, std::string_view belowHome) {
-  const fs::path standard = (homeFolder() / belowHome / "jailbox").lexically_normal();
-  const char* base = getenv(variable);
-  // The XDG specification has relative paths ignored.
-  if (base == nullptr || *base != '/') return {standard};
-  const fs::path chosen = (fs::path(base) / "jailbox").lexically_normal();
-  if (chosen == standard) return {standard};
-  return {chosen, standard};
 }
 
 std::vector<fs::path> sessionRoots() {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ipc/xdg.h"
+
 namespace ipc {
 
 constexpr std::string_view kRecordFile = "session.json";
@@ -63,10 +65,6 @@ struct StoredSession {
   /// Its supervisor still runs, and so holds a lock on the folder.
   bool live = false;
 };
-
-/// Jailbox's folder under an XDG base: first as `variable` has it, then the default below the home
-/// folder, if that differs. MCP clients start their servers without the XDG variables.
-std::vector<std::filesystem::path> xdgFolders(const char* variable, std::string_view belowHome);
 
 /// Where sessions may be stored. New ones go into the first.
 std::vector<std::filesystem::path> sessionRoots();

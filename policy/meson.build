@@ -41,6 +41,7 @@ policy = declare_dependency(
     'confine/landlock.cpp',
     'confine/last_words.cpp',
     'confine/pauser_profile.cpp',
+    'confine/planner_profile.cpp',
     'confine/proxy_profile.cpp',
     'confine/run_supervisor_profile.cpp',
     'confine/seccomp.cpp',

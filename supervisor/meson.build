@@ -11,6 +11,7 @@ supervisor_needs = [
 
 supervisor_sources = []
 subdir('settings')
+subdir('launcher')
 subdir('helpers')
 subdir('record')
 subdir('changes')

@@ -34,11 +34,3 @@ stager_program = executable(
   install: true,
   install_dir: helper_dir,
 )
-
-overlay_program = executable(
-  'jailbox-overlay',
-  'overlay_main.cpp',
-  dependencies: ipc,
-  install: true,
-  install_dir: helper_dir,
-)

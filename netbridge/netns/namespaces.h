@@ -4,9 +4,6 @@
 
 namespace netbridge {
 
-/// Enters a new user namespace, in which this process has its own IDs and may make networks.
-void enterNewUserNamespace();
-
 /// Enters a new network namespace, and returns it.
 ipc::Fd enterNewNetwork();
 

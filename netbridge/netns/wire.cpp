@@ -10,6 +10,7 @@
 
 #include <string_view>
 
+#include "ipc/namespaces.h"
 #include "netbridge/netns/namespaces.h"
 #include "netbridge/netns/netlink.h"
 
@@ -47,7 +48,7 @@ void attach(const ipc::Fd& wire, int interface) {
 }  // namespace
 
 ipc::Fd enterWiredNetwork() {
-  enterNewUserNamespace();
+  ipc::enterNewUserNamespace();
 
   // No process stays in this one. It lasts, and with it the pair, as long as the packet socket.
   const ipc::Fd farNetwork = enterNewNetwork();
@@ -74,7 +75,7 @@ ipc::Fd enterWiredNetwork() {
 }
 
 void enterLoneNetwork() {
-  enterNewUserNamespace();
+  ipc::enterNewUserNamespace();
   enterNewNetwork();
   Netlink().bringUp(kLoopback);
 }

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <sstream>
 
@@ -32,7 +33,8 @@ Words optionsFor(const Mount& mount, const std::function<int(const Mount&)>& ope
     case Mount::ReadOnlyIfPresent:
       return {"--ro-bind-try", source, place};
     case Mount::Writable:
-      return {"--bind", source, place};
+      if (!open) return {"--bind", source, place};
+      return {"--bind-fd", std::to_string(open(mount)), place};
     case Mount::Memory:
       return {"--perms", octal, "--tmpfs", place};
     case Mount::Blank:
@@ -56,12 +58,22 @@ Words optionsFor(const Mount& mount, const std::function<int(const Mount&)>& ope
 
 }  // namespace
 
-std::optional<fs::path> findOnPath(std::string_view name, const Distrust& distrusts) {
+std::vector<fs::path> searchPath() {
   const char* variable = getenv("PATH");
   std::istringstream path(variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable);
+  std::vector<fs::path> folders;
   for (std::string folder; std::getline(path, folder, ':');) {
-    const fs::path program = fs::path(folder) / name;
-    if (!program.is_absolute() || access(program.c_str(), X_OK) != 0) continue;
+    if (folder.starts_with('/') && std::ranges::count(folders, fs::path(folder)) == 0) {
+      folders.emplace_back(folder);
+    }
+  }
+  return folders;
+}
+
+std::optional<fs::path> findOnPath(std::string_view name, const Distrust& distrusts) {
+  for (const fs::path& folder : searchPath()) {
+    const fs::path program = folder / name;
+    if (access(program.c_str(), X_OK) != 0) continue;
     if (!distrusts || !distrusts(program)) return program;
   }
   return std::nullopt;
@@ -136,6 +148,7 @@ std::string adviceForBwrap(std::string_view complaint) {
   const auto mentions = [&](std::string_view word) {
     return complaint.find(word) != complaint.npos;
   };
+  if (mentions("--bind-fd")) return "This bubblewrap lacks a security update; install that.";
   if (mentions("source path") || mentions("source /")) {
     return "That path must exist, and the project's owner must be able to reach it.";
   }

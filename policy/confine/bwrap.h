@@ -11,6 +11,9 @@ namespace policy {
 /// Says whether a program lies where somebody else may have put it.
 using Distrust = std::function<bool(const std::filesystem::path&)>;
 
+/// The absolute folders of the PATH, each once.
+std::vector<std::filesystem::path> searchPath();
+
 std::optional<std::filesystem::path> findOnPath(std::string_view name, const Distrust& distrusts);
 
 /// Throws, saying what to install, if there is none.
@@ -23,7 +26,7 @@ std::filesystem::path systemLoader();
 std::vector<std::string> systemLibraries();
 
 struct Mount {
-  enum Kind {
+  enum Kind : int {
     /// These three show the host's file or folder `source`.
     ReadOnly,
     ReadOnlyIfPresent,
@@ -76,7 +79,8 @@ struct Bwrap {
   /// The reading end of a pipe; see guardStart().
   std::optional<int> gate;
 
-  /// `open` gives the descriptor from which bwrap can read a Text, a File or a Copy.
+  /// `open` gives the descriptor from which bwrap can read a Text, a File or a Copy, or mount what
+  /// is Writable.
   std::vector<std::string> commandLine(const std::function<int(const Mount&)>& open = {}) const;
 };
 

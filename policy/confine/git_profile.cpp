@@ -51,9 +51,6 @@ constexpr Grant kBeProgram[] = {
     {"getegid", "learn who the user is"},
     {"uname", "name the host in a reflog"},
     {"sysinfo", "choose a way to sort"},
-    {"sched_getaffinity", "count the processors"},
-    {"sched_yield", "let another thread go on"},
-    {"clock_nanosleep", "wait for a lock"},
     {"getpgid", "see whether to show progress"},
     {"getppid", "trace its parents"},
     {"ioctl", "it has no terminal", {}, ENOTTY},
@@ -100,6 +97,7 @@ constexpr Grant kUseFiles[] = {
 }  // namespace
 
 Profile gitProfile(const std::string& program, const std::vector<std::string>& writable) {
+  // What RE2 needs also lets git count the processors and wait for a lock.
   Profile profile{
       .paths = {{"/", Rights::Read}, {"/dev/null", Rights::Write}, {program, Rights::Run}},
       .syscalls = {kUseChannel, kStartGit, kBeProgram, kUseFiles, kLockForRe2}};

@@ -2,14 +2,13 @@
 
 #include <linux/netlink.h>
 #include <netinet/in.h>
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <system_error>
 
+#include "policy/confine/denials.h"
 #include "policy/confine/evidence.h"
 #include "policy/confine/landlock.h"
 #include "policy/confine/seccomp.h"
@@ -17,73 +16,12 @@
 namespace policy {
 namespace {
 
-constexpr Condition kNewUserNamespace{0, CLONE_NEWUSER, CLONE_NEWUSER};
-
 constexpr Condition socketType(uint32_t type) {
   return {1, 0xf, type};  // The other bits are flags.
 }
 
-constexpr Denial kGuestDenials[] = {
-    // A user namespace would bring back capabilities, and with them much of the kernel.
-    {"clone", EPERM, kNewUserNamespace},
-    {"unshare", EPERM, kNewUserNamespace},
-    {"clone3", ENOSYS},  // A filter cannot see its flags. The C library falls back to clone.
-    {"setns", EPERM},
-
-    // The mounts decide what can be seen.
-    {"mount", EPERM},
-    {"umount2", EPERM},
-    {"pivot_root", EPERM},
-    {"chroot", EPERM},
-    {"open_tree", EPERM},
-    {"move_mount", EPERM},
-    {"mount_setattr", EPERM},
-    {"fsopen", EPERM},
-    {"fsconfig", EPERM},
-    {"fsmount", EPERM},
-    {"fspick", EPERM},
-    {"open_by_handle_at", EPERM},
-
-    // No namespace separates these from the host's.
-    {"add_key", ENOSYS},
-    {"request_key", ENOSYS},
-    {"keyctl", ENOSYS},
-    {"syslog", EPERM},
-    {"fanotify_init", EPERM},
-    {"quotactl", EPERM},
-    {"quotactl_fd", EPERM},
-
-    // Where kernel exploits tend to begin. io_uring would also get around this filter.
-    {"bpf", EPERM},
-    {"perf_event_open", EPERM},
-    {"userfaultfd", EPERM},
-    {"io_uring_setup", ENOSYS},
-    {"io_uring_enter", ENOSYS},
-    {"io_uring_register", ENOSYS},
-    {"modify_ldt", ENOSYS},
-    {"uselib", ENOSYS},
-
-    // The machine itself.
-    {"init_module", EPERM},
-    {"finit_module", EPERM},
-    {"delete_module", EPERM},
-    {"kexec_load", EPERM},
-    {"kexec_file_load", EPERM},
-    {"reboot", EPERM},
-    {"swapon", EPERM},
-    {"swapoff", EPERM},
-    {"acct", EPERM},
-    {"iopl", EPERM},
-    {"ioperm", EPERM},
-    {"settimeofday", EPERM},
-    {"clock_settime", EPERM},
-
-    // Typing into a terminal, and loading a line discipline.
-    {"ioctl", EPERM, intArgument(1, TIOCSTI)},
-    {"ioctl", EPERM, intArgument(1, TIOCLINUX)},
-    {"ioctl", EPERM, intArgument(1, TIOCSETD)},
-
-    // Transports that the kernel would load a module for.
+// The kernel would load a module for each.
+constexpr Denial kRareTransports[] = {
     {"socket", EPROTONOSUPPORT, intArgument(2, IPPROTO_DCCP)},
     {"socket", EPROTONOSUPPORT, intArgument(2, IPPROTO_SCTP)},
     {"socket", EPROTONOSUPPORT, intArgument(2, IPPROTO_MPTCP)},
@@ -103,7 +41,8 @@ constexpr const char* kFeignedCalls[] = {"chown",     "fchown",    "lchown",   "
                                          "setresuid", "setresgid", "setgroups"};
 
 std::vector<Denial> guestDenials() {
-  std::vector<Denial> denials(std::begin(kGuestDenials), std::end(kGuestDenials));
+  std::vector<Denial> denials(std::begin(kCommonDenials), std::end(kCommonDenials));
+  denials.insert(denials.end(), std::begin(kRareTransports), std::end(kRareTransports));
   for (uint32_t bit = 1; bit < 256; bit <<= 1) {
     // A pair is of AF_UNIX, which is 1.
     if (bit != AF_UNIX) denials.push_back({"socketpair", EAFNOSUPPORT, Condition{0, bit, bit}});

@@ -72,14 +72,15 @@ void addRule(long ruleset, const std::string& path, uint64_t access) {
   close(fd);
 }
 
-bool restrictTo(std::span<const PathRule> rules, uint64_t scopes, uint64_t onSockets) {
+bool restrictTo(std::span<const PathRule> rules, uint64_t scopes, uint64_t onSockets,
+                uint64_t free = 0) {
   const long version =
       syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
   // Version 1 forbids every move between two folders.
   if (version < 2) return false;
   // An older kernel accepts the fields that it does not know, as long as they are zero.
-  const RulesetAttributes handled{handledBits(version) | (version >= 9 ? onSockets : 0), 0,
-                                  version >= 6 ? scopes : 0};
+  const RulesetAttributes handled{(handledBits(version) & ~free) | (version >= 9 ? onSockets : 0),
+                                  0, version >= 6 ? scopes : 0};
   const long ruleset = require(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
   for (const PathRule& rule : rules) {
     const uint64_t access = rule.access & handled.handledOnFiles;
@@ -96,6 +97,16 @@ bool applyLandlock(std::span<const PathGrant> grants) {
   std::vector<PathRule> rules;
   for (const PathGrant& grant : grants) rules.push_back({grant.path, accessBits(grant.rights)});
   return restrictTo(rules, 0, 0);
+}
+
+bool applyPlannerLandlock(std::span<const PathGrant> writable) {
+  std::vector<PathRule> rules;
+  for (const auto& [path, rights] : writable) {
+    if (access(path.c_str(), F_OK) != 0) continue;
+    // An overlay's whiteout is a device, and an agent may have left a FIFO that has to be moved.
+    rules.push_back({path, rights == Rights::Own ? UINT64_MAX : accessBits(rights)});
+  }
+  return restrictTo(rules, 0, 0, kRead | LANDLOCK_ACCESS_FS_EXECUTE | kDeviceIoctl);
 }
 
 bool applyGuestLandlock(std::span<const std::string> writable,

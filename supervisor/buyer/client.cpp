@@ -13,6 +13,7 @@
 #include "policy/confine/profiles.h"
 #include "policy/text.h"
 #include "supervisor/buyer/socket.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/stored.h"
 #include "supervisor/settings/diagnostics.h"
@@ -142,7 +143,7 @@ ExitStatus order(const ipc::StoredSession& stored, ipc::Draft<ipc::ToSession>& r
   session.setTimeout(90s);
   request->setFromPage(actsForPage());
   if (request->isAbort()) continuePeer(session.fd());
-  policy::confine(policy::controlClientProfile());
+  confineForGood(policy::controlClientProfile());
   const std::string done = demand(session, request);
   if (request->isAccept() || request->isAbort()) session.receive();
   fmt::print("{}\n", policy::escapeForTerminal(done));

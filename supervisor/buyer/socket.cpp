@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "policy/budget.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/files.h"
 
 namespace supervisor {
@@ -20,11 +21,11 @@ constexpr size_t kMaxClients = 64;
 constexpr size_t kMaxBacklog = 4 * policy::kFileSizeCeiling;
 
 // Through the descriptor, because an address holds only 107 bytes of a path.
-int withAddress(int folder, int socket, int (*call)(int, const sockaddr*, socklen_t)) {
+int bindIn(int folder, int socket) {
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder,
                    kName);
-  return call(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  return bind(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 bool peerIsOwnUser(int socket) {
@@ -40,8 +41,9 @@ ipc::Fd makeUnixSocket() {
 }
 
 ipc::Fd connectToSession(int folder) {
-  ipc::Fd socket = makeUnixSocket();
-  if (withAddress(folder, socket.get(), connect) < 0) {
+  ipc::Fd socket =
+      descriptorIn(askLauncher(launcher::Message::of(launcher::Request::Connect).attach(folder)));
+  if (!socket) {
     if (errno == ENOENT || errno == ECONNREFUSED) return {};
     ipc::throwErrno("cannot reach the session");
   }
@@ -62,7 +64,7 @@ void ControlSocket::open(int folder, Obey obey, ipc::Callback onLeft) {
   onLeft_ = std::move(onLeft);
   folder_ = openIn(folder, ".", O_PATH | O_DIRECTORY);
   unlinkat(folder, kName, 0);  // A crash leaves it behind.
-  ipc::check(withAddress(folder, socket_.get(), bind), kFailed);
+  ipc::check(bindIn(folder, socket_.get()), kFailed);
   ipc::check(listen(socket_.get(), kMaxClients), kFailed);
   ipc::setNonBlocking(socket_.get());
   watch_.emplace(loop_, socket_.get());

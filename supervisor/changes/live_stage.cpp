@@ -79,7 +79,6 @@ bool LiveStage::canOverlay() try {
 }
 
 void LiveStage::goLive(ipc::Loop& loop, int mount) {
-  mount_ = mount;
   folder_.goLive(mount);
   if (!folder_.isDefault()) return stager_->hangUp();
   if (mount >= 0) {
@@ -123,7 +122,7 @@ std::filesystem::path LiveStage::source() const {
 }
 
 std::filesystem::path LiveStage::lookout() const {
-  return mount_ < 0 ? folder_.upper().native() : fmt::format("/proc/self/fd/{}/tree", mount_);
+  return lookout_.empty() ? folder_.upper() : lookout_;
 }
 
 }  // namespace supervisor

@@ -17,6 +17,7 @@ class LiveStage {
 
   /// `mount` is its data folder with the overlay in it, or -1 if it has no lower layer.
   void goLive(ipc::Loop& loop, int mount);
+  void setLookout(std::filesystem::path overlay) { lookout_ = std::move(overlay); }
 
   /// Returns once nothing of ours changes it any more, with a warning if there is need.
   std::string end();
@@ -49,7 +50,7 @@ class LiveStage {
   std::vector<std::string> hidden_;
   std::vector<std::string> withheld_;
   std::vector<std::string> replaced_;
-  int mount_ = -1;
+  std::filesystem::path lookout_;
 };
 
 }  // namespace supervisor

@@ -12,6 +12,7 @@ void LiveStages::goLive(const Overlay* outer) {
   if (const Overlay* inmost = overlay_ ? &*overlay_ : outer) entrance_ = inmost->entrance();
   size_t mounted = 0;
   for (LiveStage& stage : stages_) {
+    if (stage.folder().isLayered()) stage.setLookout(overlay_->lookoutOf(mounted));
     stage.goLive(loop_, stage.folder().isLayered() ? overlay_->dataOf(mounted++) : -1);
   }
 }

@@ -22,8 +22,8 @@ class LiveStages {
   /// mounts of `outer` too.
   void goLive(const Overlay* outer = nullptr);
 
-  /// What goes in front of the `through` of a sandbox that is to mount their sources.
-  const std::vector<std::string>& entrance() const { return entrance_; }
+  /// For a sandbox that is to mount their sources.
+  const std::vector<int>& entrance() const { return entrance_; }
 
   void noteSession(const std::string& id) const;
 
@@ -38,7 +38,7 @@ class LiveStages {
   ipc::Loop& loop_;
   std::list<LiveStage> stages_;
   std::optional<Overlay> overlay_;
-  std::vector<std::string> entrance_;
+  std::vector<int> entrance_;
 };
 
 }  // namespace supervisor

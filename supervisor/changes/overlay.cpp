@@ -1,35 +1,47 @@
 #include "supervisor/changes/overlay.h"
 
-#include "ipc/channel.h"
+#include <fcntl.h>
+#include <fmt/core.h>
+
 #include "policy/text.h"
 #include "supervisor/helpers/process.h"
-#include "supervisor/helpers/programs.h"
-#include "supervisor/record/paths.h"
+#include "supervisor/launcher/message.h"
+#include "supervisor/record/trees.h"
 
 namespace supervisor {
 
-Overlay::Overlay(const std::vector<std::filesystem::path>& stages, const Overlay* outer) {
+namespace fs = std::filesystem;
+
+Overlay::Overlay(const std::vector<fs::path>& stages, const Overlay* outer) {
+  // A volatile mount leaves a mark there, which forbids the next.
+  for (const fs::path& stage : stages) removeTree(AT_FDCWD, stage / "data/work/work");
   auto [ours, theirs] = ipc::makeSocketPair();
   auto [complaints, errors] = ipc::makePipe();
-  Process::Launch launch{.words = outer != nullptr ? outer->entrance() : std::vector<std::string>(),
-                         .descriptors = {theirs.get(), errors.get(), errors.get()}};
-  launch.words.insert(launch.words.end(), {helperProgram("overlay"), "mount"});
-  launch.words.insert(launch.words.end(), stages.begin(), stages.end());
-  const Process mounter(launch);
+  const Process mounter({.role = "overlay",
+                         .arguments = {stages.begin(), stages.end()},
+                         .descriptors = {theirs.get(), errors.get(), errors.get()},
+                         .namespaces = outer != nullptr ? outer->entrance() : std::vector<int>()});
   theirs = {};
   errors = {};
-  ipc::Channel channel(std::move(ours), ipc::kSmallFrame);
-  while (descriptors_.size() < kNamespaces + stages.size()) {
-    if (channel.receive(&descriptors_.emplace_back()) && descriptors_.back()) continue;
-    throw std::runtime_error(
-        "cannot mount an overlay in the state folder: " +
-        std::string(policy::trim(ipc::readAll(complaints.get(), 1024, "jailbox-overlay"))));
+  std::optional<launcher::Message> reply = launcher::Message::receive(ours.get());
+  // The kernel gives its own folders mode 0, on which `rm -r` of the state folder would fail.
+  for (const fs::path& stage : stages) {
+    std::error_code gone;
+    for (const auto& entry : fs::recursive_directory_iterator(stage / "data/work", gone)) {
+      permissions(entry, fs::perms::owner_all, gone);
+    }
   }
+  if (!reply) {
+    throw std::runtime_error(
+        fmt::format("cannot mount an overlay in the state folder: {}",
+                    policy::trim(ipc::readAll(complaints.get(), 1024, "cannot hear why"))));
+  }
+  descriptors_.resize(kNamespaces + 2 * stages.size());
+  for (ipc::Fd& descriptor : descriptors_) descriptor = reply->takeDescriptor();
 }
 
-std::vector<std::string> Overlay::entrance() const {
-  return {helperProgram("overlay"), "enter", pathToOwn(descriptors_[0].get()),
-          pathToOwn(descriptors_[1].get())};
+fs::path Overlay::lookoutOf(size_t stage) const {
+  return fmt::format("/proc/self/fd/{}/tree", descriptors_.at(kNamespaces + 2 * stage + 1).get());
 }
 
 }  // namespace supervisor

@@ -17,11 +17,14 @@ class Overlay {
   explicit Overlay(const std::vector<std::filesystem::path>& stages,
                    const Overlay* outer = nullptr);
 
-  /// As Sandbox::through, for one that is to mount StageFolder::tree().
-  std::vector<std::string> entrance() const;
+  /// For a sandbox that is to mount StageFolder::tree().
+  std::vector<int> entrance() const { return {descriptors_[0].get(), descriptors_[1].get()}; }
 
-  /// That stage's data folder, with the overlay in it.
-  int dataOf(size_t stage) const { return descriptors_.at(kNamespaces + stage).get(); }
+  /// That stage's data folder, with the overlay in it, for a helper: ".." leads nowhere from it.
+  int dataOf(size_t stage) const { return descriptors_.at(kNamespaces + 2 * stage).get(); }
+
+  /// The path by which this process can look into that overlay, and write there.
+  std::filesystem::path lookoutOf(size_t stage) const;
 
  private:
   static constexpr size_t kNamespaces = 2;

@@ -7,7 +7,7 @@ namespace {
 
 int run(const Arguments& arguments) {
   const bool dryRun = arguments.has("dry-run");
-  Desk desk(meantStage(arguments), dryRun ? Desk::Power::Look : Desk::Power::Land,
+  Desk desk(meantStageToApply(arguments), dryRun ? Desk::Power::Look : Desk::Power::Land,
             arguments.operands);
   return dryRun ? desk.rehearseApply() : desk.apply(!arguments.has("yes"));
 }

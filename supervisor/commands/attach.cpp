@@ -13,6 +13,7 @@
 #include "supervisor/buyer/client.h"
 #include "supervisor/buyer/console/console.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/run/companion.h"
 #include "supervisor/run/guest/own_streams.h"
@@ -48,7 +49,7 @@ int openConsole(ipc::Fd socket) {
   StopSignals signals(loop);
   signals.handle([&](int) { loop.stop(); });
   tzset();  // The feed shows local time, and the zone's file is about to be out of reach.
-  policy::confine(policy::controlClientProfile());
+  confineForGood(policy::controlClientProfile());
   Console console(loop, STDOUT_FILENO);
   ExitStatus status = kSuccess;
   // What was piped in is answered before we leave.
@@ -94,11 +95,15 @@ int openConsole(ipc::Fd socket) {
 int viewAndAsk(const LiveSession& run) {
   const ipc::SessionRecord& record = run.stored.record;
   const bool isReadOnly = ipc::view(run.status().getMode()) == "read-only";
+  std::vector<StageFolder> stages = StageFolder::all();
+  std::erase_if(stages, [&](const StageFolder& stage) {
+    return stage.lastRun() != record.id || (isReadOnly && stage.project() == record.project);
+  });
+  Charter charter;
+  for (const StageFolder& stage : stages) charter.landing.push_back(stage.project());
+  presentCharter(charter);
   std::list<Companion> companions;
-  for (const StageFolder& stage : StageFolder::all()) {
-    if (stage.lastRun() != record.id || (isReadOnly && stage.project() == record.project)) continue;
-    companions.emplace_back(stage, Companion::Duty::StandsIn);
-  }
+  for (const StageFolder& stage : stages) companions.emplace_back(stage, Companion::Duty::StandsIn);
   return takeTerminalOf(run, [&] { std::ranges::for_each(companions, &Companion::report); });
 }
 

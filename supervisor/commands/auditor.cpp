@@ -4,7 +4,7 @@
 
 #include "ipc/fd.h"
 #include "supervisor/commands/commands.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/launcher/programs.h"
 
 namespace supervisor {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "supervisor/launcher/begin.h"
 #include "supervisor/settings/command_line.h"
 
 namespace supervisor {
@@ -34,6 +35,6 @@ Command stagesCommand();
 Command pruneCommand();
 Command logCommand();
 Command verifyCommand();
-Command doctorCommand();
+Command doctorCommand(std::span<const launcher::TrialPlace> trials);
 
 }  // namespace supervisor

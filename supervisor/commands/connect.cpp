@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "supervisor/commands/charter.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/serve/serve.h"
 #include "supervisor/settings/credential.h"
@@ -42,6 +43,7 @@ int run(const Arguments& given) {
                     "J41_JAILBOX_UID; jailbox --help lists the commands",
                     settings.dir));
   }
+  charterServing(settings);
   return serve(std::move(settings));
 }
 

@@ -15,6 +15,7 @@
 #include "supervisor/changes/stage/open_stage.h"
 #include "supervisor/changes/undo/net_change.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/stored.h"
 #include "supervisor/settings/diagnostics.h"
 #include "supervisor/settings/settings.h"
@@ -80,7 +81,7 @@ bool showStage(const Arguments& arguments) {
   const Overview& overview = stage.look({places, stat});
   if (overview.count() == 0 && !arguments.has("stage") && hasChangedIn(stage.project()))
     return false;
-  policy::confine(policy::undoProfile({}));
+  confineForGood(policy::undoProfile({}));
 
   requireChangesIn(places, overview, "the stage " + folder->name());
   PatchPrinter printer(arguments.has("json"), !stat, "stage", folder->name());
@@ -147,7 +148,7 @@ void showSession(const Arguments& arguments) {
   const Project project = Project::open(session.record.project);
   const Places places = locate(arguments.operands, project);
   OwnWorker worker(project, loadEnclosure(arguments));
-  policy::confine(
+  confineForGood(
       policy::undoProfile(worker.child().withGrants({{session.folder, policy::Rights::Read}})));
 
   History history(folder.get(), worker);

@@ -54,22 +54,23 @@ void print(const Examination& examination) {
   }
 }
 
-int run(const Arguments& arguments) {
-  const Examination examination = examine(arguments);
+int run(std::span<const launcher::TrialPlace> trials, const Arguments& arguments) {
+  const Examination examination = examine(arguments, trials);
   (arguments.has("json") ? printJson : print)(examination);
   return examination.sessionCanRun() ? kSuccess : kFailure;
 }
 
 }  // namespace
 
-Command doctorCommand() {
+Command doctorCommand(std::span<const launcher::TrialPlace> trials) {
   std::vector<Option> options = {{"json", "", "Print JSON"}};
   for (const Option& option : settingOptions(Transport::Stdio)) {
     for (const std::string_view wanted : {"workspace", "runtime", "strict", "verbose"}) {
       if (option.name == wanted) options.push_back(option);
     }
   }
-  return {"doctor", "", "Try each wall, and say how to get what is missing", options, run};
+  return {"doctor", "", "Try each wall, and say how to get what is missing", options,
+          std::bind_front(run, trials)};
 }
 
 }  // namespace supervisor

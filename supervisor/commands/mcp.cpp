@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "supervisor/commands/charter.h"
 #include "supervisor/commands/commands.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/launcher/programs.h"
 #include "supervisor/serve/serve.h"
 #include "supervisor/settings/project.h"
 
@@ -37,7 +38,10 @@ void printClientConfiguration(const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   Settings settings = loadSettings(Transport::Stdio, arguments);
-  if (arguments.operands.size() <= 1) return serve(std::move(settings));
+  if (arguments.operands.size() <= 1) {
+    charterServing(settings);
+    return serve(std::move(settings));
+  }
   printClientConfiguration(arguments);
   throw UsageError("a session has one root; the configuration above starts one server for each");
 }

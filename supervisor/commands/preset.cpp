@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "supervisor/commands/charter.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/run/agent/login.h"
 #include "supervisor/run/agent/program.h"
@@ -26,6 +27,7 @@ int runPreset(const std::string& name, const Arguments& arguments) {
   const auto preset = std::ranges::find(presets, name, &Preset::name);
   if (preset == presets.end()) throw std::runtime_error("config.toml has just changed; try again");
   Settings settings = settingsForPreset(*preset, arguments);
+  charterRun(settings);
   // An image may have the agent itself.
   if (settings.run.image.empty() && settings.run.dockerfile.empty()) {
     settings.run.command.front() = findAgent(*preset, Project::open(settings.dir));

@@ -8,6 +8,7 @@
 #include "supervisor/buyer/client.h"
 #include "supervisor/changes/stale_stages.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/image_store.h"
 #include "supervisor/record/stored.h"
 #include "supervisor/record/trees.h"
@@ -144,7 +145,7 @@ int run(const Arguments& arguments) {
   for (const auto& roots : {StageFolder::roots(), imageRoots(), diskRoots(), ipc::sessionRoots()}) {
     for (const Path& root : roots) grants.push_back({root, policy::Rights::Write});
   }
-  policy::confine(policy::pruneProfile(grants));
+  confineForGood(policy::pruneProfile(grants));
 
   const auto now = std::chrono::system_clock::now();
   std::vector<Freed> freed;

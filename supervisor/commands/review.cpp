@@ -6,7 +6,7 @@ namespace supervisor {
 namespace {
 
 int run(const Arguments& arguments) {
-  return Desk(meantStage(arguments), Desk::Power::LandOrDiscard).review();
+  return Desk(meantStageToApply(arguments), Desk::Power::LandOrDiscard).review();
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "supervisor/commands/charter.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/run/launch.h"
 
@@ -14,6 +15,7 @@ int runInside(const Arguments& arguments) {
             : "name the command after --, as in: jailbox run . -- bash");
   }
   settings.run.workspace = arguments.value("workspace");
+  charterRun(settings);
   return runCommandInside(std::move(settings));
 }
 

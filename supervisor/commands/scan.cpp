@@ -5,6 +5,7 @@
 
 #include "policy/confine/profiles.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/serve/prescan/scan_worker.h"
 #include "supervisor/settings/settings.h"
 
@@ -78,7 +79,7 @@ int run(const Arguments& arguments) {
   settings.access = project.localise(std::move(settings.access));
   ScanWorker worker(project, settings);
   [[maybe_unused]] const policy::Confined confined =
-      policy::confine(policy::supervisorProfile(worker.child().withGrants({})));
+      confineForGood(policy::supervisorProfile(worker.child().withGrants({})));
 
   const ScanReport report = worker.scan(arguments.has("include-ignored"), STDERR_FILENO);
   print(arguments.has("json") ? asJson(project, report) : report.text());

@@ -8,6 +8,7 @@
 #include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/listing.h"
 
 namespace supervisor {
@@ -57,7 +58,7 @@ int listPastAndLive(const Arguments& arguments) {
   std::vector<policy::PathGrant> roots;
   for (const auto& root : ipc::sessionRoots()) roots.push_back({root, policy::Rights::Read});
   tzset();  // The zone's file is about to be out of reach.
-  policy::confine(policy::listerProfile(std::move(roots)));
+  confineForGood(policy::listerProfile(std::move(roots)));
 
   if (arguments.has("json")) {
     fmt::print("{}\n", listAsJson(sessions));

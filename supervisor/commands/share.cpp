@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "supervisor/commands/charter.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/serve/serve.h"
 #include "supervisor/serve/share/private_relay.h"
@@ -20,7 +21,8 @@ ipc::Fd reserveOutput() {
 int run(const Arguments& arguments) {
   const ipc::Fd jsonOutput = arguments.has("json") ? reserveOutput() : ipc::Fd();
   Settings settings = loadSettings(Transport::Relay, arguments);
-  PrivateRelay relay(Project::open(settings.dir), settings, arguments);
+  charterServing(settings, PrivateRelay::argumentsFor(settings, arguments));
+  PrivateRelay relay(Project::open(settings.dir));
   relay.admit(settings);
   const auto invite = [&](Audience& audience) {
     audience.field("Signer", relay.publicKey() + " (the relay's key, for jailbox verify --key)");

@@ -10,6 +10,7 @@
 #include "supervisor/buyer/client.h"
 #include "supervisor/buyer/status_json.h"
 #include "supervisor/commands/commands.h"
+#include "supervisor/helpers/launcher.h"
 
 namespace supervisor {
 namespace {
@@ -70,7 +71,7 @@ int run(const Arguments& arguments) {
   const bool json = arguments.has("json");
   // A session that was named but is not live: this says what became of it.
   if (!json && sessions.empty() && arguments.has("session")) reach(meantSession(arguments));
-  policy::confine(policy::controlClientProfile());
+  confineForGood(policy::controlClientProfile());
   if (json) {
     Json all = Json::array();
     for (const LiveSession& session : sessions)

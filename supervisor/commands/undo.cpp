@@ -14,6 +14,7 @@
 #include "supervisor/changes/undo/reverser.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/helpers/crew.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/stored.h"
@@ -84,7 +85,7 @@ class Undo {
       commits_.emplace(project_, folder_.get(), dryRun_);
     }
     const policy::Confined confined =
-        policy::confine(policy::undoProfile(worker_.child().withGrants(grants)));
+        confineForGood(policy::undoProfile(worker_.child().withGrants(grants)));
     if (dryRun_) return;
     walls_ = worker_.child().walls();
     keepShared(walls_, confined);
@@ -193,7 +194,9 @@ class Undo {
 };
 
 int run(const Arguments& arguments) {
-  return Undo(arguments, sessionWithChanges(arguments)).run();
+  ipc::StoredSession session = sessionWithChanges(arguments);
+  if (!arguments.has("dry-run")) presentCharter({.landing = {session.record.project}});
+  return Undo(arguments, std::move(session)).run();
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "policy/confine/bwrap.h"
 #include "policy/confine/last_words.h"
 #include "policy/text.h"
+#include "supervisor/helpers/launcher.h"
 
 namespace supervisor {
 namespace {
@@ -32,7 +33,7 @@ constexpr size_t kMaxAnswer = size_t{16} << 20;
 std::string runApart(const std::function<std::string()>& job) {
   auto [input, output] = ipc::makePipe();
   const pid_t original = getpid();
-  const pid_t copy = ipc::check(fork(), "cannot start a process");
+  const pid_t copy = forkWithLine();
   if (copy == 0) {
     input = {};
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != original) _exit(EXIT_FAILURE);

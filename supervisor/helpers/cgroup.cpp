@@ -114,10 +114,11 @@ void makeIfMissing(const fs::path& folder) {
 }
 
 // The service manager removes the new leaf together with the unit.
-void moveDown(const CgroupSite& site) {
+void moveDown(const CgroupSite& site, pid_t launcher) {
   const fs::path leaf = site.folder / "supervisor";
   makeIfMissing(leaf);
   writeSetting(leaf / "cgroup.procs", "0");
+  if (launcher != 0) writeSetting(leaf / "cgroup.procs", std::to_string(launcher));
   handOnControllers(site.folder, site.caps);
 }
 
@@ -181,22 +182,16 @@ class Cgroup::Branch {
   std::vector<Setting> settings_;
 };
 
-Cgroup::Cgroup(const Resources& resources) {
+Cgroup::Cgroup(const Resources& resources, pid_t launcher) {
   const int scheduler = sched_getscheduler(0);
   if (resources.cpuPercent != 0 && (scheduler == SCHED_FIFO || scheduler == SCHED_RR)) {
     throw std::runtime_error("a cap on the CPU does not bind a real-time process");
   }
   for (const CgroupSite& site : findCgroupSites(resources, readKernelFile("/proc/self/cgroup"),
-                                                readKernelFile("/proc/self/mountinfo"))) {
-    if (site.occupied) moveDown(site);
+                                                readKernelFile("/proc/self/mountinfo"), launcher)) {
+    if (site.occupied) moveDown(site, launcher);
     branches_.emplace_back(site).impose(site);
   }
-}
-
-std::optional<Cgroup> Cgroup::make(const Resources& resources) try {
-  return Cgroup(resources);
-} catch (const std::runtime_error&) {
-  return std::nullopt;
 }
 
 Cgroup::Cgroup(Cgroup&&) noexcept = default;

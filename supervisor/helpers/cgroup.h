@@ -14,11 +14,9 @@ namespace supervisor {
 class Cgroup {
  public:
   /// Throws the reason if this user cannot have all the caps enforced. Also removes the cgroups of
-  /// sessions that were killed. In a unit with Delegate=yes, call it before starting any child.
-  explicit Cgroup(const Resources& resources);
-
-  /// The same, with nothing in place of the reason.
-  static std::optional<Cgroup> make(const Resources& resources);
+  /// sessions that were killed. In a unit with Delegate=yes, call it before starting any child
+  /// but the launcher.
+  explicit Cgroup(const Resources& resources, pid_t launcher = 0);
 
   Cgroup(Cgroup&&) noexcept;
   Cgroup& operator=(Cgroup&&) noexcept;

@@ -144,13 +144,19 @@ void requireNoLimit(const fs::path& folder) {
   }
 }
 
+bool holdsOnlyUs(const fs::path& folder, pid_t launcher) {
+  const std::string list = readKernelFile(folder / "cgroup.procs");
+  return !list.empty() && std::ranges::all_of(split(list, '\n'), [&](std::string_view it) {
+    return it == std::to_string(getpid()) || (launcher != 0 && it == std::to_string(launcher));
+  });
+}
+
 // In version 2 only the root can both hold processes and hand controllers on. So either this
 // process has a delegated cgroup to itself, or the new one goes into the nearest that holds none.
-CgroupSite unifiedSite(const Lineage& lineage, Resources caps) {
+CgroupSite unifiedSite(const Lineage& lineage, Resources caps, pid_t launcher) {
   const fs::path& own = lineage.front();
   if (isDelegated(own) && mayMoveWithin(own) &&
-      namesControllers(own / "cgroup.controllers", caps) &&
-      readKernelFile(own / "cgroup.procs") == std::to_string(getpid())) {
+      namesControllers(own / "cgroup.controllers", caps) && holdsOnlyUs(own, launcher)) {
     return {.folder = own, .unified = true, .caps = caps, .occupied = true};
   }
   if (!mayMoveWithin(own)) throw notDelegated(own);
@@ -169,7 +175,7 @@ CgroupSite unifiedSite(const Lineage& lineage, Resources caps) {
 }  // namespace
 
 std::vector<CgroupSite> findCgroupSites(const Resources& caps, std::string_view membership,
-                                        std::string_view mounts) {
+                                        std::string_view mounts, pid_t launcher) {
   std::vector<CgroupSite> sites;
   Resources unplaced = caps;
   for (const Controller& controller : kControllers) {
@@ -189,7 +195,7 @@ std::vector<CgroupSite> findCgroupSites(const Resources& caps, std::string_view 
   if (!controllersFor(unplaced).empty()) {
     const std::optional<fs::path> own = ownPath(membership, "");
     if (!own) throw std::runtime_error("the kernel lacks a cgroup controller");
-    sites.push_back(unifiedSite(locate(*own, mounts, ""), unplaced));
+    sites.push_back(unifiedSite(locate(*own, mounts, ""), unplaced, launcher));
   }
   if (sites.empty()) throw std::runtime_error("every cap is turned off");
   return sites;

@@ -23,9 +23,10 @@ struct CgroupSite {
 };
 
 /// One site for each hierarchy that the caps need, given the text of /proc/self/cgroup and of
-/// /proc/self/mountinfo. Throws the reason if one of the caps has none.
+/// /proc/self/mountinfo. Throws the reason if one of the caps has none. The launcher counts as a
+/// part of this process.
 std::vector<CgroupSite> findCgroupSites(const Resources& caps, std::string_view membership,
-                                        std::string_view mounts);
+                                        std::string_view mounts, pid_t launcher = 0);
 
 /// Whether this process is in the cgroup of a systemd login that it may not write, and that sets
 /// no limit from which it would escape.

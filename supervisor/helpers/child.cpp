@@ -7,8 +7,6 @@
 #include <algorithm>
 
 #include "policy/text.h"
-#include "supervisor/helpers/launcher.h"
-#include "supervisor/helpers/programs.h"
 
 namespace supervisor {
 namespace {
@@ -18,11 +16,11 @@ constexpr int kMillisecondsToDie = 2000;
 
 // It closes our copy of `errors` even if it fails, or ErrorPipe would wait for that.
 Process start(Child::Launch& launch, const std::vector<int>& doors, int channel, ipc::Fd errors) {
-  launch.sandbox.programs.push_back(helperProgram(launch.role));
-  launch.arguments.insert(launch.arguments.begin(), "jailbox-" + launch.role);
   // Given the channel twice, gVisor may take the second for one that does not block.
-  return launchIn(std::move(launch.sandbox),
-                  {launch.arguments, channel, errors.get(), errors.get()}, doors);
+  launcher::Order order = orderFor(launch.role, launch.arguments, std::move(launch.sandbox),
+                                   {channel, errors.get(), errors.get()});
+  order.doors = doors;
+  return Process(std::move(order));
 }
 
 }  // namespace

@@ -30,6 +30,9 @@ class Child {
   const std::string& name() const { return name_; }
   ipc::Channel& channel() { return channel_; }
 
+  /// That of its bwrap.
+  pid_t processId() const { return process_.id(); }
+
   /// Null if it has none.
   Child* companion() { return companion_.get(); }
 

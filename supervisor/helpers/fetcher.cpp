@@ -12,7 +12,7 @@ std::unique_ptr<Child::Launch> planFetcher(const Sandbox& worker) {
   Sandbox sandbox{.project = worker.project,
                   .mounts = worker.mounts,
                   .user = worker.user,
-                  .through = worker.through};
+                  .entrance = worker.entrance};
   return std::make_unique<Child::Launch>(Child::Launch{"fetcher", std::move(sandbox)});
 }
 

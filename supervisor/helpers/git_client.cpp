@@ -7,7 +7,6 @@
 
 #include "ipc/digest.h"
 #include "ipc/git_file.h"
-#include "supervisor/helpers/programs.h"
 #include "supervisor/helpers/stand_in_key.h"
 
 namespace supervisor {

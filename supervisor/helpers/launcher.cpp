@@ -1,118 +1,118 @@
 #include "supervisor/helpers/launcher.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include <algorithm>
-
-#include "supervisor/helpers/bundle.h"
-#include "supervisor/helpers/launch_vm.h"
-#include "supervisor/helpers/programs.h"
-#include "supervisor/settings/diagnostics.h"
+#include "supervisor/launcher/spawn.h"
 
 namespace supervisor {
 namespace {
 
-namespace fs = std::filesystem;
+using launcher::Message;
+using launcher::Request;
+using launcher::Scope;
 
-bool isReachableByAll(const fs::path& program) {
-  fs::path path;
-  return std::ranges::all_of(program, [&](const fs::path& name) {
-    return (fs::status(path /= name).permissions() & fs::perms::others_exec) != fs::perms::none;
-  });
+constexpr int kMillisecondsForLauncher = 2000;
+
+/// There is one for each process.
+struct OwnLine {
+  ipc::Fd socket;
+  pid_t launcher = 0;
+  /// A pidfd, while the launcher is a child of this process.
+  ipc::Fd child;
+  bool isGivenUp = false;
+};
+
+OwnLine& ownLine() {
+  static OwnLine line;
+  return line;
 }
 
-ipc::Fd contentsOf(const Mount& mount) {
-  if (mount.kind != Mount::Copy) return ipc::makeMemoryFile(mount.source);
-  return ipc::Fd(ipc::check(open(mount.source.c_str(), O_RDONLY | O_CLOEXEC), mount.source));
-}
-
-// An image has another C library, or none, and an agent may have replaced it. That must not run
-// before the inner walls are up. So the host's loader starts the program, with the host's
-// libraries. It takes the program's place, by which AppArmor chooses the profile.
-void mountWithOwnLoader(Sandbox& sandbox, const fs::path& program, Task& task) {
-  const fs::path own = fs::path(sandbox.programFolder).parent_path();
-  const fs::path name = program.filename();
-  sandbox.mounts.insert(
-      sandbox.mounts.end(),
-      {{Mount::ReadOnly, own / "lib", policy::systemLibraries().front()},
-       {Mount::ReadOnly, own / "libexec" / name, fs::canonical(program)},
-       {Mount::ReadOnly, sandbox.programFolder / name, fs::canonical(policy::systemLoader())}});
-  task.command.insert(task.command.begin() + 1,
-                      {"--inhibit-cache", "--library-path", own / "lib", own / "libexec" / name});
-}
-
-Process launchBwrap(Sandbox& sandbox, const Task& task, std::vector<int> cgroupDoors) {
-  const auto [gate, gateKeeper] = ipc::makePipe();
-  const policy::Bwrap bwrap{
-      .program = policy::findBwrap(insideOf(sandbox.project)),
-      .mounts = std::move(sandbox.mounts),
-      .command = task.command,
-      .programFolder = sandbox.programFolder,
-      .sharesNetwork = sandbox.sharesNetwork,
-      .isFirstProcess = sandbox.isGuest,
-      .ownsRoot = sandbox.hasImage,
-      .mapsToRoot = sandbox.mapsToRoot,
-      .capabilities = sandbox.capabilities,
-      .holdsRuntime = sandbox.runtime != Runtime::Bwrap,
-      .report = sandbox.report ? std::optional(sandbox.pass(*sandbox.report)) : std::nullopt,
-      .gate = sandbox.pass(gate.get()),
-  };
-  std::vector<ipc::Fd> held;
-  Process::Launch launch{.words = bwrap.commandLine([&](const Mount& mount) {
-                           return sandbox.pass(held.emplace_back(contentsOf(mount)).get());
-                         }),
-                         .descriptors = sandbox.passed,
-                         .runAs = sandbox.user,
-                         .cgroupDoors = std::move(cgroupDoors),
-                         .gate = gateKeeper.get()};
-  launch.words.insert(launch.words.begin(), sandbox.through.begin(), sandbox.through.end());
-  launch.descriptors.insert(launch.descriptors.begin(), {task.input, task.output, task.errors});
-  showDetail(fmt::to_string(fmt::join(launch.words, " ")));
-  return Process(launch);
+void awaitLauncher() {
+  ownLine().socket = {};
+  const ipc::Fd child = std::move(ownLine().child);
+  pollfd exited{.fd = child.get(), .events = POLLIN};
+  siginfo_t end{};
+  if (child && poll(&exited, 1, kMillisecondsForLauncher) > 0) {
+    waitid(P_PIDFD, exited.fd, &end, WEXITED);
+  }
 }
 
 }  // namespace
 
-Process launchIn(Sandbox sandbox, Task task, std::vector<int> cgroupDoors) {
-  if (!sandbox.isGuest) {
-    const std::vector<Mount> libraries = policy::libraryMounts();
-    sandbox.mounts.insert(sandbox.mounts.begin(), libraries.begin(), libraries.end());
-  }
-  for (const fs::path& program : sandbox.programs) {
-    if (sandbox.hasImage && program.filename() == task.command.front()) {
-      mountWithOwnLoader(sandbox, program, task);
-    } else {
-      mountProgram(sandbox, program);
-    }
-  }
-  if (sandbox.runtime == Runtime::Vm) wrapInVm(sandbox, task);
-  if (sandbox.runtime == Runtime::Gvisor) wrapInGvisor(sandbox, task);
-  if (sandbox.runtime == Runtime::Runc) wrapInRunc(sandbox, task);
-  return launchBwrap(sandbox, task, std::move(cgroupDoors));
+LauncherLine::LauncherLine(ipc::Fd line, pid_t launcher) {
+  if (!line) return;
+  ownLine() = {std::move(line), launcher,
+               ipc::Fd(static_cast<int>(syscall(SYS_pidfd_open, launcher, 0)))};
 }
 
-std::string_view programOf(Runtime runtime) {
-  return runtime == Runtime::Gvisor ? "runsc" : name(runtime);
+LauncherLine::~LauncherLine() {
+  awaitLauncher();
 }
 
-std::optional<fs::path> findRuntime(Runtime runtime, const Project& project) {
-  return policy::findOnPath(programOf(runtime), insideOf(project));
+pid_t launcherId() {
+  return ownLine().launcher;
 }
 
-fs::path requireRuntime(const Sandbox& sandbox) {
-  if (const auto program = findRuntime(sandbox.runtime, sandbox.project)) return *program;
-  throw std::runtime_error(
-      fmt::format("{0} is not on the PATH (on Debian and Ubuntu: sudo apt install {0})",
-                  programOf(sandbox.runtime)));
+Message askLauncher(const Message& request) {
+  request.send(ownLine().socket.get());
+  std::optional<Message> reply = Message::receive(ownLine().socket.get());
+  if (!reply) throw std::runtime_error("the launcher has ended");
+  if (const auto fault = reply->take<std::string>(); !fault.empty())
+    throw std::runtime_error(fault);
+  return std::move(*reply);
 }
 
-void mountProgram(Sandbox& sandbox, const fs::path& program, const fs::path& below) {
-  const fs::path source = fs::canonical(program);
-  // The other user may have no way to where root keeps the program.
-  const auto kind = !sandbox.user || isReachableByAll(source) ? Mount::ReadOnly : Mount::Copy;
-  sandbox.mounts.push_back(
-      {kind, sandbox.programFolder / below / program.filename(), source, 0555});
+void presentCharter(const Charter& charter) {
+  askLauncher(Message::of(Request::Charter, charter));
+}
+
+void narrowLine(Scope scope) {
+  if (!ownLine().socket || ownLine().isGivenUp) return;
+  const bool leaves = askLauncher(Message::of(Request::Narrow, scope)).take<bool>();
+  // A copy's line stays open, since its helpers end with that.
+  ownLine().isGivenUp = scope == Scope::Nothing;
+  if (leaves) awaitLauncher();
+}
+
+policy::Confined confineForGood(const policy::Profile& profile,
+                                const std::function<void()>& startThreads) {
+  narrowLine(Scope::Nothing);
+  return policy::confine(profile, startThreads);
+}
+
+pid_t forkWithLine(Scope scope, bool takesOver) {
+  ipc::Fd branch = askLauncher(Message::of(Request::Branch, scope, takesOver)).takeDescriptor();
+  const pid_t copy = ipc::check(fork(), "cannot start a process");
+  if (copy == 0) ownLine() = {std::move(branch), launcherId()};
+  return copy;
+}
+
+void keepOnly(std::vector<int> descriptors) {
+  constexpr int kFirst = STDERR_FILENO + 1;
+  descriptors.push_back(ownLine().socket.release());
+  launcher::placeDescriptors(descriptors, kFirst);
+  ownLine().socket = ipc::Fd(kFirst + static_cast<int>(descriptors.size()) - 1);
+}
+
+ipc::Fd descriptorIn(Message reply) {
+  if (reply.hasDescriptor()) return reply.takeDescriptor();
+  errno = reply.take<int>();
+  return {};
+}
+
+ipc::Fd lookInto(const std::string& path) {
+  return descriptorIn(askLauncher(Message::of(Request::Look, path)));
+}
+
+std::vector<ipc::Fd> listenOnHost(uint16_t port) {
+  Message reply = askLauncher(Message::of(Request::Listen, port));
+  std::vector<ipc::Fd> listeners;
+  while (reply.hasDescriptor()) listeners.push_back(reply.takeDescriptor());
+  return listeners;
 }
 
 }  // namespace supervisor

@@ -1,33 +1,57 @@
 #pragma once
 
-#include "supervisor/helpers/process.h"
-#include "supervisor/helpers/sandbox.h"
+// This process's line to the launcher. A command is confined from its first moment, and can start
+// no program by itself; see launcher/begin.h.
+
+#include <sys/types.h>
+
+#include <functional>
+#include <vector>
+
+#include "policy/confine/confine.h"
+#include "supervisor/launcher/message.h"
+#include "supervisor/launcher/requests.h"
 
 namespace supervisor {
 
-/// What is to run in a sandbox.
-struct Task {
-  /// One of the sandbox's programs, by name, and its arguments.
-  std::vector<std::string> command;
-  int input;
-  int output;
-  int errors;
+using launcher::Charter;
+
+/// Holds the line for as long as the command runs, and then waits for the launcher to leave.
+class LauncherLine {
+ public:
+  LauncherLine(ipc::Fd line, pid_t launcher);
+  LauncherLine(const LauncherLine&) = delete;
+  ~LauncherLine();
 };
 
-/// Starts it under the sandbox's runtime. For `cgroupDoors`, see Cgroup::doors().
-Process launchIn(Sandbox sandbox, Task task, std::vector<int> cgroupDoors);
+pid_t launcherId();
 
-/// `runsc` for gVisor, else the runtime's own name.
-std::string_view programOf(Runtime runtime);
+/// Returns the rest of the reply, or throws its refusal.
+launcher::Message askLauncher(const launcher::Message& request);
 
-/// Nothing if it is not installed.
-std::optional<std::filesystem::path> findRuntime(Runtime runtime, const Project& project);
+/// Before anything is started, and before a file of an agent's is read.
+void presentCharter(const Charter& charter);
 
-/// For a launcher: the sandbox's runtime, or an error that says what to install.
-std::filesystem::path requireRuntime(const Sandbox& sandbox);
+/// For good.
+void narrowLine(launcher::Scope scope);
 
-/// For a launcher: mounts a program in the sandbox's folder for them, or in one below that.
-void mountProgram(Sandbox& sandbox, const std::filesystem::path& program,
-                  const std::filesystem::path& below = {});
+/// Gives up the line, and then confines this process further, as policy::confine() does.
+policy::Confined confineForGood(const policy::Profile& profile,
+                                const std::function<void()>& startThreads = {});
+
+/// As fork(), and the copy has a line of its own. One that `takesOver` leaves this process none.
+pid_t forkWithLine(launcher::Scope scope = launcher::Scope::Everything, bool takesOver = false);
+
+/// For such a copy: these become its descriptors from 3 on, and it holds no other but its line.
+void keepOnly(std::vector<int> descriptors);
+
+/// Opens a folder of another process's, below /proc, as O_PATH. Unset, with errno, if it cannot.
+ipc::Fd lookInto(const std::string& path);
+
+/// The descriptor in a reply that has an errno in its place. Unset, with errno, if it has none.
+ipc::Fd descriptorIn(launcher::Message reply);
+
+/// As ipc::listenOnLoopback().
+std::vector<ipc::Fd> listenOnHost(uint16_t port);
 
 }  // namespace supervisor

@@ -1,39 +1,24 @@
 #include "supervisor/helpers/notifier.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include "supervisor/helpers/programs.h"
+#include "supervisor/helpers/sandbox.h"
 
 namespace supervisor {
 namespace {
 
-constexpr const char* kScript =
-    "while read -r _; do \"$0\" --app-name=Jailbox 'A change waits for your approval' "
-    "'Run jailbox attach in a terminal, or jailbox web.' </dev/null; done";
-
 // An agent must not be able to flood the desktop.
 constexpr std::chrono::seconds kLeastInterval{10};
-
-// MCP clients start their servers without the desktop's variables.
-std::string sessionBus() {
-  if (const char* address = getenv("DBUS_SESSION_BUS_ADDRESS")) return address;
-  if (const char* folder = getenv("XDG_RUNTIME_DIR"))
-    return fmt::format("unix:path={}/bus", folder);
-  return fmt::format("unix:path=/run/user/{}/bus", geteuid());
-}
 
 }  // namespace
 
 void Notifier::start(const Project& project) {
-  const auto program = policy::findOnPath("notify-send", insideOf(project));
-  if (!program) return;
+  if (!policy::findOnPath("notify-send", insideOf(project))) return;
   auto [reading, writing] = ipc::makePipe();
-  process_.emplace(Process::Launch{
-      {"/usr/bin/env", "DBUS_SESSION_BUS_ADDRESS=" + sessionBus(), "PATH=/usr/bin:/bin", "/bin/sh",
-       "-c", kScript, *program},
-      {reading.get(), Process::kNothing, Process::kNothing},
-  });
+  process_.emplace(launcher::Order{"notifier",
+                                   {},
+                                   {reading.get(), Process::kNothing, Process::kNothing},
+                                   project.spellings.roots});
   pokes_ = std::move(writing);
   ipc::setNonBlocking(pokes_.get());
 }

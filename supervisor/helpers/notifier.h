@@ -5,6 +5,7 @@
 
 #include "ipc/fd.h"
 #include "supervisor/helpers/process.h"
+#include "supervisor/settings/project.h"
 
 namespace supervisor {
 

@@ -8,8 +8,9 @@
 #include <csignal>
 
 #include "supervisor/helpers/cgroup_site.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/process.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/helpers/sandbox.h"
 
 namespace supervisor {
 namespace {
@@ -28,43 +29,32 @@ void keepLoginOpen() {
   _exit(0);
 }
 
-bool askForScope(const std::filesystem::path& busctl, const std::string& unit) {
-  Process::Launch launch{.words = {busctl, "--user", "call", "org.freedesktop.systemd1",
-                                   "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager"},
-                         .descriptors = std::vector<int>(3, Process::kNothing)};
-  // clang-format off
-  launch.words.insert(launch.words.end(), {
-      "StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail", "3",
-      "PIDs", "au", "1", std::to_string(getpid()),
-      "Delegate", "b", "true",
-      "CollectMode", "s", "inactive-or-failed",
-      "0"});
-  // clang-format on
-  for (const char* name : {"XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}) {
-    if (const char* value = getenv(name)) {
-      launch.environment.push_back(fmt::format("{}={}", name, value));
-    }
-  }
-  return Process(launch).awaitExit(kPatienceWithSystemd) == 0;
-}
-
-}  // namespace
-
+// A login over ssh or at a console lies in a cgroup of root's, below which no other can be made.
 void leaveLoginForOwnScope(const Project& project) {
   const auto membership = [] { return readKernelFile("/proc/self/cgroup"); };
   if (!mayLeaveLogin(membership(), readKernelFile("/proc/self/mountinfo"))) return;
-  const auto busctl = policy::findOnPath("busctl", insideOf(project));
-  if (!busctl) return;
-  // Were this inherited as ignored, we could not learn how busctl ended.
-  signal(SIGCHLD, SIG_DFL);
+  if (!policy::findOnPath("busctl", insideOf(project))) return;
   keepLoginOpen();
-  const std::string unit = fmt::format("jailbox-{:08x}.scope", arc4random());
-  if (!askForScope(*busctl, unit)) return;
+  const std::string number = std::to_string(arc4random());
+  const std::string unit = fmt::format("jailbox-{}.scope", number);
+  Process busctl({"scope",
+                  {number, std::to_string(getpid())},
+                  std::vector(3, Process::kNothing),
+                  project.spellings.roots});
+  if (busctl.awaitExit(kPatienceWithSystemd) != 0) return;
+
   // The answer only says that the move is queued.
   const auto deadline = std::chrono::steady_clock::now() + kPatienceWithSystemd;
   while (!membership().ends_with(unit) && std::chrono::steady_clock::now() < deadline) {
     poll(nullptr, 0, 1);
   }
+}
+
+}  // namespace
+
+Cgroup makeCgroup(const Project& project, const Resources& caps) {
+  if (!controllersFor(caps).empty()) leaveLoginForOwnScope(project);
+  return Cgroup(caps, launcherId());
 }
 
 }  // namespace supervisor

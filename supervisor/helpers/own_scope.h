@@ -1,12 +1,12 @@
 #pragma once
 
+#include "supervisor/helpers/cgroup.h"
 #include "supervisor/settings/project.h"
 
 namespace supervisor {
 
-/// A login over ssh or at a console lies in a cgroup of root's, below which no other can be made.
-/// From there, this has the user's systemd move this process to a scope that is delegated to it.
-/// Anywhere else, or if systemd will not, it stays where it is.
-void leaveLoginForOwnScope(const Project& project);
+/// Throws as a Cgroup does. From a login over ssh or at a console, it first has the user's systemd
+/// move this process to a scope that is delegated to it.
+Cgroup makeCgroup(const Project& project, const Resources& caps);
 
 }  // namespace supervisor

@@ -2,35 +2,19 @@
 
 #include <chrono>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "ipc/fd.h"
-#include "supervisor/settings/project.h"
+#include "supervisor/launcher/requests.h"
 
 namespace supervisor {
 
-/// A program in a session of its own. It is killed with this object.
+/// What the launcher has started for us. It is killed with this object.
 class Process {
  public:
-  /// In place of a descriptor: /dev/null.
-  static constexpr int kNothing = -1;
+  static constexpr int kNothing = launcher::Order::kNothing;
 
-  struct Launch {
-    /// The program's path, then its arguments.
-    std::vector<std::string> words;
-    /// These become its descriptors 0, 1, 2 and so on. It inherits no others.
-    std::vector<int> descriptors;
-    std::optional<Owner> runAs;
-    /// As `NAME=VALUE`. It inherits none.
-    std::vector<std::string> environment;
-    /// See Cgroup::doors().
-    std::vector<int> cgroupDoors;
-    /// For bwrap; see policy::guardStart().
-    std::optional<int> gate;
-  };
-
-  explicit Process(const Launch& launch);
+  /// Throws if the launcher refuses.
+  explicit Process(launcher::Order order);
   Process(Process&&) = default;
   ~Process();
 
@@ -40,12 +24,17 @@ class Process {
   /// Kills it, and does not wait for the kernel to clear it away.
   void abandon();
 
+  /// Lets it outlive this object.
+  void letGo() { pidfd_ = {}; }
+
   /// Its own, as long as awaitExit() has given no status.
   pid_t id() const { return id_; }
 
  private:
-  pid_t id_;
+  pid_t id_ = 0;
   ipc::Fd pidfd_;
+  /// Gives its status, if it is the launcher's child and not ours.
+  ipc::Fd report_;
   std::optional<int> status_;
 };
 

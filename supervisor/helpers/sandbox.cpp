@@ -17,6 +17,38 @@ constexpr size_t kMaxMasks = 200;
 
 }  // namespace
 
+launcher::Order orderFor(std::string role, std::vector<std::string> arguments, Sandbox sandbox,
+                         const std::array<int, 3>& streams) {
+  launcher::Order order{.role = std::move(role),
+                        .arguments = std::move(arguments),
+                        .descriptors = {streams.begin(), streams.end()},
+                        .exposed = sandbox.project.spellings.roots,
+                        .namespaces = std::move(sandbox.entrance),
+                        .runtime = sandbox.runtime,
+                        .mounts = std::move(sandbox.mounts),
+                        .tools = std::move(sandbox.tools),
+                        .networkSteps = std::move(sandbox.networkSteps),
+                        .sharesNetwork = sandbox.sharesNetwork,
+                        .hasImage = sandbox.hasImage,
+                        .usesHostSockets = sandbox.usesHostSockets};
+  for (const int descriptor : sandbox.passed) order.pass(descriptor);
+  if (sandbox.report) order.report = order.pass(*sandbox.report);
+  if (sandbox.user) order.owner = {sandbox.user->user, sandbox.user->group};
+  return order;
+}
+
+policy::Distrust insideOf(const Project& project) {
+  return [&project](const fs::path& program) { return project.contains(program); };
+}
+
+std::string_view programOf(Runtime runtime) {
+  return runtime == Runtime::Gvisor ? "runsc" : name(runtime);
+}
+
+std::optional<fs::path> findRuntime(Runtime runtime, const Project& project) {
+  return policy::findOnPath(programOf(runtime), insideOf(project));
+}
+
 void shareInternet(Sandbox& sandbox) {
   sandbox.sharesNetwork = true;
   for (const char* file :
@@ -35,7 +67,7 @@ void shareInternet(Sandbox& sandbox) {
 void shareProject(Sandbox& sandbox, const policy::Access& access, bool writable) {
   const std::optional<StageMount>& stage = sandbox.project.stage;
   const fs::path& root = stage ? stage->source : sandbox.project.root;
-  if (stage) sandbox.through = stage->entrance;
+  if (stage) sandbox.entrance = stage->entrance;
   sandbox.mounts.push_back(
       {writable ? Mount::Writable : Mount::ReadOnly, policy::kWorkspace, root});
   std::vector<Mount> masks;

@@ -5,47 +5,40 @@
 #include <string>
 #include <vector>
 
-#include "policy/confine/bwrap.h"
-#include "supervisor/settings/enclosure.h"
+#include "supervisor/launcher/programs.h"
+#include "supervisor/launcher/requests.h"
 #include "supervisor/settings/project.h"
 
 namespace supervisor {
 
+using launcher::kVmCommandFile;
+using launcher::kVmRoot;
 using policy::Mount;
 
-/// Where the file server of a VM has the guest's root.
-constexpr const char* kVmRoot = "/guest";
-
-/// What a program is to find around it. See launcher.h for how each runtime provides that.
+/// What a program is to find around it. launcher/roles.cpp says how much each may have.
 struct Sandbox {
   /// No runtime is taken from inside it, where an agent may have put one.
   const Project& project;
   /// Any but Auto.
   Runtime runtime = Runtime::Bwrap;
-  /// A helper gets the system's libraries unasked. The guest of `jailbox run` gets only its mounts,
-  /// and is the first process of its PID namespace.
-  bool isGuest = false;
   /// The guest's first mount is then its root, which stays writable, and it is root in there. All
-  /// else in that root may be hostile, so a launcher adds mounts only in /run/jailbox, /dev or
-  /// /sys.
+  /// else in that root may be hostile, so the launcher mounts only in /run/jailbox, /dev or /sys.
   bool hasImage = false;
-  /// Made in this order.
+  /// Made in this order. A helper gets the system's libraries unasked, and a guest only these.
   std::vector<Mount> mounts;
-  /// Each appears under its own name in `programFolder`, which is the PATH.
-  std::vector<std::filesystem::path> programs;
-  std::string programFolder = "/bin";
+  /// Programs of the host's, by name, that are to be on its PATH.
+  std::vector<std::string> tools;
   /// Its descriptors from 3 on, which must stay open until the start. Only bwrap hands them on.
   std::vector<int> passed;
-  /// That of the host, or the one that `through` has entered. Otherwise it has none.
+  /// That of the host, or the one that `networkSteps` have entered. Otherwise it has none.
   bool sharesNetwork = false;
   /// Whether a guest is meant to connect to any Unix socket of the host's.
   bool usesHostSockets = false;
   std::optional<Owner> user;
-  /// For a launcher to set; see policy::Bwrap.
-  bool mapsToRoot = false;
-  std::vector<std::string> capabilities;
-  /// A command line that prepares namespaces, and then executes the words that are appended to it.
-  std::vector<std::string> through;
+  /// The namespaces of an Overlay that it is to mount from.
+  std::vector<int> entrance;
+  /// What jailbox-netns is to do first.
+  std::vector<std::string> networkSteps;
   /// A file that is to receive the ID of the first process; see policy::firstProcessIn().
   std::optional<int> report;
 
@@ -55,6 +48,19 @@ struct Sandbox {
     return 2 + static_cast<int>(passed.size());
   }
 };
+
+/// The order to start `jailbox-ROLE` in that sandbox. `streams` are its descriptors 0 to 2.
+launcher::Order orderFor(std::string role, std::vector<std::string> arguments, Sandbox sandbox,
+                         const std::array<int, 3>& streams);
+
+/// No program is taken from the project, where an agent may have put it.
+policy::Distrust insideOf(const Project& project);
+
+/// `runsc` for gVisor, else the runtime's own name.
+std::string_view programOf(Runtime runtime);
+
+/// Nothing if it is not installed.
+std::optional<std::filesystem::path> findRuntime(Runtime runtime, const Project& project);
 
 /// The host's network, and the files that name lookup and TLS need.
 void shareInternet(Sandbox& sandbox);

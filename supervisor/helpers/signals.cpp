@@ -19,8 +19,6 @@ sigset_t setOf(std::initializer_list<int> numbers) {
 ipc::Fd divertStopSignals() {
   // Reading the terminal from the background then fails, instead of freezing the session.
   signal(SIGTTIN, SIG_IGN);
-  // Were this inherited as ignored, we could not learn how a child ended.
-  signal(SIGCHLD, SIG_DFL);
   // Under nohup, a hang-up stays ignored.
   if (signal(SIGHUP, SIG_IGN) == SIG_IGN) return divertSignals({SIGINT, SIGTERM, SIGQUIT});
   return divertSignals({SIGINT, SIGTERM, SIGQUIT, SIGHUP});

@@ -7,7 +7,7 @@
 
 #include "ipc/bytes.h"
 #include "supervisor/helpers/fetcher.h"
-#include "supervisor/helpers/launcher.h"
+#include "supervisor/helpers/own_scope.h"
 #include "supervisor/helpers/vetting.h"
 #include "supervisor/settings/diagnostics.h"
 
@@ -25,6 +25,13 @@ std::vector<Runtime> runtimesToTry(const Enclosure& wanted, const Project& proje
   }
   runtimes.push_back(Runtime::Bwrap);
   return runtimes;
+}
+
+// The worker sets rlimits in its place.
+std::optional<Cgroup> cgroupIfPossible(const Project& project, const Resources& caps) try {
+  return makeCgroup(project, caps);
+} catch (const std::runtime_error&) {
+  return std::nullopt;
 }
 
 bool hasLowCaps(const Resources& caps) {
@@ -125,7 +132,7 @@ Child WorkerStart::spawn(Runtime runtime) const {
   Child::Launch launch{"fsworker", {project_, runtime}};
   admitToProject(launch.sandbox, rules_, /*writable=*/false);
   if (runtime == Runtime::Gvisor) launch.companion = planFetcher(launch.sandbox);
-  launch.cgroup = Cgroup::make(resources_);
+  launch.cgroup = cgroupIfPossible(project_, resources_);
   Child worker(std::move(launch));
   sendSetup(worker);
   return worker;

@@ -1,65 +1,93 @@
 #include "supervisor/record/project_notes.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "ipc/session_record.h"
+#include "policy/confine/profiles.h"
+#include "policy/text.h"
 #include "supervisor/record/files.h"
+#include "supervisor/record/note_keeper.h"
 #include "supervisor/settings/diagnostics.h"
 
 namespace supervisor {
+namespace {
 
-ProjectNotes::ProjectNotes(const Project& project)
-    : path_(project.root / ".j41"), made_(mkdir(path_.c_str(), 0777) == 0) {
-  if (made_ || errno == EEXIST) {
-    folder_ = ipc::Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  }
-  if (folder_ && made_ && geteuid() == 0 && project.owner.user != 0) {
-    // The folder is the owner's. Root, soon without its capabilities, writes there as its group.
-    ipc::check(fchown(folder_.get(), project.owner.user, getegid()), path_.native());
-    ipc::check(fchmod(folder_.get(), 0775), path_.native());
-  }
-  if (folder_) return;
-  showWarning(fmt::format("the log will not be copied to {}: {}", path_.native(),
-                          errno == ENOTDIR ? "it is a link or a file" : std::strerror(errno)));
-}
+using launcher::Message;
 
-ProjectNotes::~ProjectNotes() {
-  if (made_) rmdir(path_.c_str());
-}
-
-std::vector<policy::PathGrant> ProjectNotes::grants() const {
-  if (!folder_) return {};
-  // By descriptor, so that the grant is for the folder that was checked.
-  std::vector<policy::PathGrant> grants = {
-      {fmt::format("/proc/self/fd/{}", folder_.get()), policy::Rights::Write}};
-  if (made_) grants.push_back({path_.parent_path(), policy::Rights::RemoveEmptyFolders});
-  return grants;
-}
-
-void ProjectNotes::keepLog(int log) const {
-  if (!folder_) return;
+void copyLog(int folder, int log) {
   const auto copy = [log](int target) {
     constexpr size_t kStep = size_t{1} << 24;
     off_t offset = 0;
     while (ipc::check(sendfile(target, log, &offset, kStep), "cannot copy the log") > 0) {
     }
   };
-  replaceFile(folder_.get(), ".gitignore", bytesOf("*\n"), 0666);
+  replaceFile(folder, ".gitignore", bytesOf("*\n"), 0666);
   const std::string stale(ipc::kAttestationFile);
-  if (unlinkat(folder_.get(), stale.c_str(), 0) < 0 && errno != ENOENT && errno != EISDIR) {
+  if (unlinkat(folder, stale.c_str(), 0) < 0 && errno != ENOENT && errno != EISDIR) {
     ipc::throwErrno("cannot remove an earlier " + stale);
   }
-  replaceFile(folder_.get(), ipc::kLogFile, copy, 0666);
+  replaceFile(folder, ipc::kLogFile, copy, 0666);
+}
+
+// A request has either a log or the text of an attestation. Returns why it has failed, if it has.
+std::string takeNote(int folder, Message& request) try {
+  if (request.hasDescriptor()) {
+    copyLog(folder, request.takeDescriptor().get());
+  } else {
+    replaceFile(folder, ipc::kAttestationFile, bytesOf(request.take<std::string>()), 0666);
+  }
+  return "";
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
+}  // namespace
+
+ProjectNotes::ProjectNotes(const Project& project) {
+  auto [ours, theirs] = ipc::makeSocketPair();
+  auto [complaints, errors] = ipc::makePipe();
+  keeper_.emplace(launcher::Order{"notes", {}, {theirs.get(), Process::kNothing, errors.get()}});
+  theirs = {};
+  errors = {};
+  if (Message::receive(ours.get())) {
+    line_ = std::move(ours);
+    return;
+  }
+  showWarning(fmt::format("the log will not be copied to {}: {}", (project.root / ".j41").native(),
+                          policy::trim(ipc::readAll(complaints.get(), 1024, "cannot hear it"))));
+}
+
+void ProjectNotes::keepLog(int log) const {
+  ask(Message().attach(log));
 }
 
 void ProjectNotes::keepAttestation(std::string text) const {
-  if (folder_) replaceFile(folder_.get(), ipc::kAttestationFile, bytesOf(std::move(text)), 0666);
+  ask(Message::of(std::move(text)));
+}
+
+void ProjectNotes::ask(const Message& request) const {
+  if (!line_) return;
+  request.send(line_.get());
+  std::optional<Message> reply = Message::receive(line_.get());
+  const std::string fault = reply ? reply->take<std::string>() : "what writes in .j41 has ended";
+  if (!fault.empty()) throw std::runtime_error(fault);
+}
+
+void keepNotes(const policy::Planning& /*planning*/, int folder, const std::string& made) {
+  std::vector<policy::PathGrant> grants = {
+      {fmt::format("/proc/self/fd/{}", folder), policy::Rights::Write}};
+  if (!made.empty()) {
+    grants.push_back(
+        {std::filesystem::path(made).parent_path(), policy::Rights::RemoveEmptyFolders});
+  }
+  policy::confine(policy::supervisorProfile(grants));
+  Message().send(STDIN_FILENO);
+  while (std::optional<Message> request = Message::receive(STDIN_FILENO)) {
+    Message::of(takeNote(folder, *request)).send(STDIN_FILENO);
+  }
+  if (!made.empty()) rmdir(made.c_str());
 }
 
 }  // namespace supervisor

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/state_folder.h"
 #include "supervisor/record/trees.h"
@@ -277,7 +278,7 @@ ipc::Fd StageFolder::openMount() {
   holdStill(F_RDLCK);
   const std::string way = readIfPresent(path_ / kLiveFile).value_or("");
   if (way.empty() || isFree(locks(), kInUse)) return {};
-  ipc::Fd mount(open(way.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  ipc::Fd mount = lookInto(way);
   if (mount && isSameFile(mount.get(), data())) return mount;
   throw std::runtime_error(fmt::format(
       "the stage {} is in use by a process that is out of reach; try again once that has ended",

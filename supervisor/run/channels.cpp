@@ -26,6 +26,9 @@ constexpr const char* kCertificateVariables[] = {"SSL_CERT_FILE", "CURL_CA_BUNDL
                                                  "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE"};
 constexpr const char* kSystemCertificates[] = {
     policy::kTrustedCertificates, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"};
+constexpr const char* kFindGpgSocket =
+    "gpgconf --launch gpg-agent && gpgconf --list-dirs agent-extra-socket";
+
 // Only the keys that the agent can use, and not everybody whom the user writes to.
 constexpr const char* kExportOwnKeys =
     "gpg --list-secret-keys --with-colons | sed -n 's/^fpr:*\\([0-9A-F]*\\):$/\\1/p' | xargs -r "
@@ -124,8 +127,7 @@ class Channels {
   }
 
   std::string shareGpgAgent() {
-    const std::string socket(policy::trim(
-        host_.run("gpgconf --launch gpg-agent && gpgconf --list-dirs agent-extra-socket")));
+    const std::string socket(policy::trim(host_.run(kFindGpgSocket)));
     const std::string home = "/run/gnupg";
     sandbox_.mounts.push_back({Mount::Memory, home, "", 0700});
     interior_.writable.push_back(home);
@@ -223,6 +225,17 @@ class Channels {
 };
 
 }  // namespace
+
+std::vector<std::string> commandsOfChannels(const RunSettings& settings) {
+  std::vector<std::string> commands;
+  if (settings.gpgAgent) commands = {kFindGpgSocket, kExportOwnKeys};
+  const auto add = [&](const std::optional<RunSettings::Secret>& it) {
+    if (it && it->source == RunSettings::Secret::Command) commands.push_back(it->from);
+  };
+  std::ranges::for_each(settings.secrets, add);
+  std::ranges::for_each(settings.credentials, add, &RunSettings::Service::source);
+  return commands;
+}
 
 std::vector<std::string> openChannels(const RunSettings& settings, HostInput host, Proxy* proxy,
                                       Sandbox& sandbox, Interior& interior) {

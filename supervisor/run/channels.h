@@ -12,6 +12,9 @@ namespace supervisor {
 
 class Proxy;
 
+/// The shell commands that opening them may run.
+std::vector<std::string> commandsOfChannels(const RunSettings& settings);
+
 /// Hands the sandbox the variables, secrets, agents and certificates that the buyer asked for, and
 /// the few variables that every program needs. Returns the name of each channel that it opened.
 /// It may run the buyer's own commands, so call it before any signal is diverted. `proxy` is null

@@ -13,6 +13,7 @@
 #include "policy/units.h"
 #include "supervisor/buyer/review/desk.h"
 #include "supervisor/changes/stage/unasked.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/settings/diagnostics.h"
 
 namespace supervisor {
@@ -139,8 +140,7 @@ class Accompaniment {
     maskSignals(SIG_BLOCK, {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP, SIGTTOU});
     ipc::check(prctl(PR_SET_PDEATHSIG, SIGTERM), "prctl");
     // The run's descriptors hold its claim on the stage, and keep its helpers alive.
-    ipc::check(dup2(socket, kSocket), "dup2");
-    ipc::check(close_range(kSocket + 1, ~0U, 0), "close_range");
+    keepOnly({socket});
     if (duty == StandsIn && !hear<Word>(kSocket)) _exit(EXIT_SUCCESS);
     const StageFolder stage = StageFolder::find(claimed.project(), claimed.name());
     if (duty == StandsIn) {
@@ -159,7 +159,7 @@ class Accompaniment {
 
 Companion::Companion(const StageFolder& stage, Duty duty) {
   auto [ours, theirs] = ipc::makeSocketPair();
-  const pid_t copy = ipc::check(fork(), "cannot start a process");
+  const pid_t copy = forkWithLine();
   if (copy == 0) accompany(theirs.get(), stage, duty);
   theirs = {};
   socket_ = std::move(ours);

@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "supervisor/helpers/launcher.h"
+
 namespace supervisor {
 namespace {
 
@@ -48,8 +50,7 @@ Detachment::Detachment() {
   const std::string again = fmt::format("/proc/self/fd/{}", wordsIn_.get());
   wordsOut_ = ipc::Fd(ipc::check(open(again.c_str(), O_RDONLY | O_CLOEXEC), again));
   auto [parents, childs] = ipc::makeSocketPair();
-  signal(SIGCHLD, SIG_DFL);
-  const pid_t child = ipc::check(fork(), "cannot start a process");
+  const pid_t child = forkWithLine(launcher::Scope::Everything, /*takesOver=*/true);
   toOther_ = std::move(child == 0 ? childs : parents);
   childs = {};
   if (child != 0) waitFor(child);

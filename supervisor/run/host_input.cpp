@@ -2,17 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 
 #include "ipc/fd.h"
 #include "policy/confine/bwrap.h"
-#include "supervisor/run/view/search_path.h"
-#include "supervisor/settings/shell_word.h"
+#include "supervisor/helpers/process.h"
 
 namespace supervisor {
 namespace {
@@ -58,30 +55,23 @@ std::string HostInput::read(const Path& file) const {
       openWithoutLinks(trail.end, O_RDONLY | O_NOCTTY | (exposed ? O_NONBLOCK : 0)).get());
 }
 
-// The PATH of a shell in the project often starts with .venv/bin or node_modules/.bin.
-std::string HostInput::safeSearchPath() const {
-  std::vector<std::string> kept;
-  for (const Path& folder : hostSearchPath()) {
-    const Trail trail = follow(folder);
-    if (!isExposed(trail.end) && findExposedLink(trail) == nullptr) kept.push_back(folder);
+std::string HostInput::outputOf(std::string errand, std::vector<std::string> arguments) const {
+  // The PATH of a shell in the project often starts with .venv/bin or node_modules/.bin.
+  std::vector<std::string> avoided(exposed_.begin(), exposed_.end());
+  for (const Path& folder : policy::searchPath()) {
+    if (findExposedLink(follow(folder)) != nullptr) avoided.push_back(folder);
   }
-  return fmt::to_string(fmt::join(kept, ":"));
-}
-
-std::string HostInput::run(const std::string& command) const {
-  signal(SIGCHLD, SIG_DFL);
   // What is piped to jailbox is meant for the sandbox.
-  const std::string script =
-      fmt::format("cd /; export PATH={}; {}\n{}", shellWord(safeSearchPath()),
-                  isatty(STDIN_FILENO) != 0 ? "" : "exec </dev/null", command);
-  FILE* output = popen(script.c_str(), "re");
-  if (output == nullptr) ipc::throwErrno("cannot run it");
-  std::string bytes = readBounded(fileno(output));
-  const int status = pclose(output);
-  if (status == 0) return bytes;
-  throw std::runtime_error("its command " + policy::describeExit(WIFEXITED(status)
-                                                                     ? WEXITSTATUS(status)
-                                                                     : 128 + WTERMSIG(status)));
+  const int input = isatty(STDIN_FILENO) != 0 ? STDIN_FILENO : Process::kNothing;
+  auto [output, printing] = ipc::makePipe();
+  Process shell(
+      {std::move(errand), std::move(arguments), {input, printing.get(), STDERR_FILENO}, avoided});
+  printing = {};
+  std::string bytes = readBounded(output.get());
+  std::optional<int> status;
+  while (!status) status = shell.awaitExit(std::chrono::hours(1));
+  if (*status == 0) return bytes;
+  throw std::runtime_error("its command " + policy::describeExit(*status));
 }
 
 std::string HostInput::fetch(const RunSettings::Secret& secret) const {

@@ -18,14 +18,20 @@ class HostInput {
 
   /// What a shell command prints. It runs in `/`, with no exposed folder on its PATH, and has the
   /// terminal to ask for a passphrase. Throws if it fails.
-  std::string run(const std::string& command) const;
+  /// The charter must have it.
+  std::string run(const std::string& command) const { return outputOf("command", {command}); }
+
+  /// The same, for `docker-credential-HELPER get`.
+  std::string askLoginHelper(const std::string& helper, const std::string& server) const {
+    return outputOf("registry login", {helper, server});
+  }
   /// What a secret's source holds or prints.
   std::string fetch(const RunSettings::Secret& secret) const;
 
  private:
   bool isExposed(const Path& path) const;
   const Trail::Link* findExposedLink(const Trail& trail) const;
-  std::string safeSearchPath() const;
+  std::string outputOf(std::string errand, std::vector<std::string> arguments) const;
 
   std::vector<Path> exposed_;
 };

@@ -5,6 +5,7 @@
 
 #include "policy/confine/profiles.h"
 #include "policy/terminal/filter.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/files.h"
 
 namespace supervisor {
@@ -36,7 +37,7 @@ int showLastScreen(const std::filesystem::path& sessionFolder) {
     throw std::runtime_error(path + " is damaged, or from a later version of jailbox; remove it");
   }
   ipc::check(unlink(path.c_str()), path);
-  policy::confine(policy::controlClientProfile());
+  confineForGood(policy::controlClientProfile());
   const std::string screen = ipc::readAll(file.get(), kMaxScreen, path);
   ipc::writeAll(STDOUT_FILENO, policy::TerminalFilter(false).feed(screen), "cannot print");
   return static_cast<unsigned char>(head.back());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "policy/confine/profiles.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/own_scope.h"
 #include "supervisor/run/channels.h"
 #include "supervisor/run/image/build.h"
@@ -37,9 +38,8 @@ std::optional<Cgroup> capResources(const Project& project, const Enclosure& encl
                                    Interior& interior) try {
   const Resources& caps = enclosure.resources;
   if (caps.memory == 0 && caps.cpuPercent == 0 && caps.tasks == 0) return std::nullopt;
-  leaveLoginForOwnScope(project);
-  if (enclosure.runtime == Runtime::Vm) return Machine::capOnHost(caps);
-  return Cgroup(caps);
+  if (enclosure.runtime == Runtime::Vm) return Machine::capOnHost(project, caps);
+  return makeCgroup(project, caps);
 } catch (const std::runtime_error& error) {
   showWarning(std::string("without a cgroup, only the memory of each process is capped: ") +
               error.what());
@@ -87,10 +87,7 @@ int runCommandInside(Settings settings) {
   ipc::Loop loop;
   Interior interior{.command = settings.run.command};
   Child::Launch launch{.role = "init",
-                       .sandbox = {.project = project,
-                                   .runtime = runtime,
-                                   .isGuest = true,
-                                   .programFolder = std::string(kGuestFolder) + "/bin"},
+                       .sandbox = {project, runtime},
                        .cgroup = capResources(project, settings.enclosure, interior)};
   const auto machine =
       runtime == Runtime::Vm ? std::make_unique<Machine>(project, settings) : nullptr;
@@ -100,8 +97,7 @@ int runCommandInside(Settings settings) {
   Network network(project, settings);
   view.furnish(launch.sandbox, interior);
   network.furnish(launch.sandbox);
-  const std::vector<std::string>& entrance = stages.entrance();
-  launch.sandbox.through.insert(launch.sandbox.through.begin(), entrance.begin(), entrance.end());
+  launch.sandbox.entrance = stages.entrance();
   std::vector<std::string> channels = openChannels(settings.run, HostInput(view.exposed()),
                                                    network.proxy(), launch.sandbox, interior);
   std::ranges::copy(network.channels(), std::back_inserter(channels));
@@ -134,7 +130,7 @@ int runCommandInside(Settings settings) {
   std::vector<policy::PathGrant> grants = view.grants();
   grants.push_back({sessionRoot, policy::Rights::Own});
   const policy::Confined confined =
-      policy::confine(policy::runSupervisorProfile(init.child().withGrants(grants)));
+      confineForGood(policy::runSupervisorProfile(init.child().withGrants(grants)));
   // The session is over before a word is said of it: the reader of standard error may have stalled.
   const RunOutcome outcome =
       RunSession(confined,

@@ -6,6 +6,7 @@
 
 #include "policy/confine/profiles.h"
 #include "supervisor/helpers/client_streams.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/serve/prescan/prescan.h"
 #include "supervisor/serve/resume/interrupted.h"
 #include "supervisor/serve/tool_session.h"
@@ -35,7 +36,7 @@ ExitStatus serve(Settings settings, const OwnRelay& ownRelay) {
       resumption ? resumption->folder.path().parent_path() : prepareSessionRoot();
   // Before the crew starts: what the buyer allows here decides its mounts and rules.
   if (relay && !preScan(project, settings, resumption.has_value(), STDOUT_FILENO)) return kAborted;
-  std::vector<policy::PathGrant> grants = {{sessionRoot, policy::Rights::Own}};
+  const std::vector<policy::PathGrant> grants = {{sessionRoot, policy::Rights::Own}};
 
   ipc::Loop loop;
   LiveStages stages(loop);
@@ -44,14 +45,11 @@ ExitStatus serve(Settings settings, const OwnRelay& ownRelay) {
     resumption->landed = settleInterrupted(project, resumption->folder.fd(), resumption->history());
   }
   StopSignals signals(loop);
-  std::optional<ProjectNotes> notes;
   std::optional<ClientStreams> client;
-  if (relay) {
-    std::ranges::copy(notes.emplace(project).grants(), std::back_inserter(grants));
-  } else {
-    client.emplace();
-  }
+  if (!relay) client.emplace();
   Crew crew(project, settings, client ? client->forBridge() : std::vector<int>());
+  std::optional<ProjectNotes> notes;
+  if (relay) notes.emplace(project);
   Notifier notifier;
   if (settings.access.writable && settings.supervised) notifier.start(project);
   ipc::Fd controlSocket = makeUnixSocket();
@@ -61,7 +59,7 @@ ExitStatus serve(Settings settings, const OwnRelay& ownRelay) {
 
   tzset();  // The feed shows local time, and the zone's file is about to be out of reach.
   const policy::Confined confined =
-      policy::confine(policy::supervisorProfile(crew.worker.child().withGrants(grants)), [&] {
+      confineForGood(policy::supervisorProfile(crew.worker.child().withGrants(grants)), [&] {
         if (client) client->startCopying();
       });
   return ToolSession(confined,

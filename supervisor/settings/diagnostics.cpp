@@ -41,7 +41,11 @@ void showWarning(std::string_view message) {
 }
 
 void showDetail(std::string_view message) {
-  if (logger().should_log(spdlog::level::debug)) show(spdlog::level::debug, message);
+  if (isVerbose()) show(spdlog::level::debug, message);
+}
+
+bool isVerbose() {
+  return logger().should_log(spdlog::level::debug);
 }
 
 void beVerbose() {

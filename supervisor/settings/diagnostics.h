@@ -12,5 +12,6 @@ void showWarning(std::string_view message);
 /// Shown only after beVerbose().
 void showDetail(std::string_view message);
 void beVerbose();
+bool isVerbose();
 
 }  // namespace supervisor

@@ -20,9 +20,9 @@ struct Owner {
 std::string expandHome(const std::string& path);
 
 struct StageMount {
-  /// What a sandbox mounts, once it has been started through `entrance`.
+  /// What a sandbox mounts, in the namespaces of `entrance`.
   std::filesystem::path source;
-  std::vector<std::string> entrance;
+  std::vector<int> entrance;
   /// The path by which this process can look at that.
   std::filesystem::path lookout;
 };

@@ -1,6 +1,7 @@
 # For the end-to-end tests. None of these is ever installed.
 alias_target(
   'doubles',
+  executable('planner', 'planner.cpp', dependencies: [supervisor, hashes], build_by_default: false),
   executable('puppet', 'puppet.cpp', dependencies: ipc, build_by_default: false),
   executable(
     'tripwire',

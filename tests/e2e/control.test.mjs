@@ -163,7 +163,8 @@ test('attach confines itself', async (t) => {
   const { box } = await live(t);
   const attach = box.start(['attach']);
   await attach.waitFor(/Attached/);
-  assert.equal(new Proc(attach.pid).filters, new Proc(process.pid).filters + 1);
+  // Every command begins behind two.
+  assert.equal(new Proc(attach.pid).filters, new Proc(process.pid).filters + 3);
 });
 
 test('an empty --session means no session', async (t) => {

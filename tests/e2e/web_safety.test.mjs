@@ -239,12 +239,12 @@ test('the helper has no files and no network, the clerks are confined, and all e
   await shows(fileBox(page, 'a.txt'), /Hunk/);
   const own = new Proc(web.pid);
   const helper = own.descendants.find((it) => it.argv[0] === 'jailbox-web');
-  assert.ok(helper.filters > own.filters);
+  for (const it of [own, helper]) assert.ok(it.filters > new Proc(process.pid).filters);
   assert.notEqual(helper.namespace('net'), own.namespace('net'));
   assert.ok(
     fs.existsSync(helper.path('root/bin')) && !fs.existsSync(helper.path(`root${box.root}`)),
   );
-  const clerks = () => own.descendants.filter((it) => it.alive && it.argv[1] === 'web');
+  const clerks = () => own.descendants.filter((it) => it.alive && it.argv[1] === '--clerk');
   await until(() => clerks().length >= 2 && clerks().every((it) => it.filters > own.filters));
 
   const all = own.descendants;

@@ -64,6 +64,7 @@ const FOR_EACH_USER = [
   'control',
   'diff',
   'full_disk',
+  'launcher',
   'relay_program',
   'run_git',
   'run_widening',

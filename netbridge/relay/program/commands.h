@@ -43,9 +43,9 @@ void abortJob(const Options& options);
 void copyRelay(const Options& options);
 void serve(const Options& options);
 
-/// For `jailbox share`: a relay with one job and its database in memory, which lasts until standard
-/// input ends. It prints one line of six words: the URL for the agent and that for the buyer, the
-/// public key, the job, the UID and the agent's credential.
+/// For `jailbox share`, which has confined this process. It prepares a relay with one job and its
+/// database in memory, and sends that service's descriptors from kSetup on through standard input.
+/// It prints three words: the URL for the agent and that for the buyer, and the public key.
 void servePrivately(const Options& options);
 
 }  // namespace netbridge::relay

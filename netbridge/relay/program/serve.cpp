@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "ipc/handover.h"
 #include "netbridge/protocol/message_buffer.h"
 #include "netbridge/relay/program/commands.h"
 #include "netbridge/relay/program/connector_process.h"
@@ -147,14 +148,11 @@ void servePrivately(const Options& options) {
     buyerAddress = door.address;
     start.sockets.push_back(std::move(door.socket));
   }
-  Keeper keeper(start.setup, {}, std::move(start.sockets));
-
-  policy::confine(policy::relayKeeperProfile());
-  ipc::writeAll(
-      STDOUT_FILENO,
-      fmt::format("{} http://{} {} {}\n", start.url, buyerAddress, publicKey, keeper.awaitReport()),
-      "cannot print");
-  keeper.keepUntil(STDIN_FILENO);
+  const ipc::Fd supervisor(STDIN_FILENO);
+  ipc::handOver(supervisor, ipc::makeMemoryFile(start.setup.encode()));
+  for (const ipc::Fd& socket : start.sockets) ipc::handOver(supervisor, socket);
+  ipc::writeAll(STDOUT_FILENO, fmt::format("{} http://{} {}\n", start.url, buyerAddress, publicKey),
+                "cannot print");
 }
 
 }  // namespace netbridge::relay

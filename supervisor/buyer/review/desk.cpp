@@ -11,6 +11,7 @@
 #include "supervisor/buyer/review/interview.h"
 #include "supervisor/buyer/review/meant_stage.h"
 #include "supervisor/buyer/typed.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/settings/diagnostics.h"
 
 namespace supervisor {
@@ -48,7 +49,7 @@ Desk::Desk(StageFolder stage, Power power, const std::vector<std::string>& paths
       power == Power::Look
           ? policy::PathGrant{stage.path(), Rights::Read}
           : policy::PathGrant{stage.path().parent_path().parent_path(), Rights::Write});
-  const policy::Confined confined = policy::confine(policy::reviewProfile(grants));
+  const policy::Confined confined = confineForGood(policy::reviewProfile(grants));
   if (applier_) applier_->awaitReady(confined);
 }
 

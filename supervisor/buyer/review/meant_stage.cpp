@@ -6,6 +6,7 @@
 
 #include "policy/units.h"
 #include "supervisor/changes/stage/open_stage.h"
+#include "supervisor/helpers/launcher.h"
 
 namespace supervisor {
 namespace {
@@ -50,6 +51,12 @@ std::optional<StageFolder> findMeantStage(const Arguments& arguments) {
 StageFolder meantStage(const Arguments& arguments) {
   if (std::optional<StageFolder> stage = findMeantStage(arguments)) return *stage;
   throw noStageHere();
+}
+
+StageFolder meantStageToApply(const Arguments& arguments) {
+  const std::vector<StageFolder> stages = StageFolder::around(fs::current_path());
+  if (!stages.empty()) presentCharter({.landing = {stages.front().project()}});
+  return meantStage(arguments);
 }
 
 void requireChangesIn(const std::vector<policy::RelativePath>& places, const Overview& overview,

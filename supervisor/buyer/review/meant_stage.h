@@ -17,6 +17,9 @@ std::optional<StageFolder> findMeantStage(const Arguments& arguments);
 /// The same, but it also throws if there is none.
 StageFolder meantStage(const Arguments& arguments);
 
+/// The same, after telling the launcher that changes may land in its project.
+StageFolder meantStageToApply(const Arguments& arguments);
+
 /// Throws unless `owner`, such as "the stage x", has changed something in each of these places.
 void requireChangesIn(const std::vector<policy::RelativePath>& places, const Overview& overview,
                       std::string_view owner);

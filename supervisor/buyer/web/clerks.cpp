@@ -1,6 +1,5 @@
 #include "supervisor/buyer/web/clerks.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +7,7 @@
 #include <stdexcept>
 
 #include "supervisor/buyer/web/line.h"
-#include "supervisor/helpers/signals.h"
+#include "supervisor/helpers/process.h"
 
 namespace supervisor::web {
 namespace {
@@ -48,32 +47,33 @@ void work(const Clerk& clerk, const std::string& subject, Line& line) try {
   line.fail(error.what());
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the copy must die rather than unwind into its caller.
-[[noreturn]] void become(const Clerk& clerk, const std::string& subject, int socket) noexcept {
-  try {
-    // It holds nothing of its parent's: not the helper's channel, the port's lock or the keyboard.
-    ipc::check(dup2(socket, kLineSocket), "dup2");
-    ipc::check(close_range(kLineSocket + 1, ~0U, 0), "close_range");
-    ipc::check(dup2(ipc::Fd(open("/dev/null", O_RDONLY)).get(), STDIN_FILENO), "dup2");
-    maskSignals(SIG_UNBLOCK, {SIGINT, SIGTERM, SIGCHLD});
-    Line line{ipc::Fd(kLineSocket)};
-    work(clerk, subject, line);
-  } catch (const Line::HungUp&) {
-    // Nobody is left to tell.
-  } catch (const std::exception&) {
-    _exit(EXIT_FAILURE);
-  }
-  _exit(EXIT_SUCCESS);
+const Clerk& clerkNamed(std::string_view name) {
+  const Clerk* clerk = std::ranges::find(kClerks, name, &Clerk::name);
+  if (clerk == std::end(kClerks)) throw std::invalid_argument("there is no such clerk");
+  return *clerk;
 }
 
 }  // namespace
 
-pid_t startClerk(std::string_view name, const std::string& subject, const ipc::Fd& line) {
-  const Clerk* clerk = std::ranges::find(kClerks, name, &Clerk::name);
-  if (clerk == std::end(kClerks)) throw std::invalid_argument("there is no such clerk");
-  const pid_t copy = ipc::check(fork(), "cannot start a process");
-  if (copy == 0) become(*clerk, subject, line.get());
-  return copy;
+pid_t startClerk(std::string_view name, const std::string& subject, const ipc::Fd& line,
+                 std::vector<std::string> exposed) {
+  Process clerk({"jailbox",
+                 {std::string(clerkNamed(name).name), subject},
+                 {Process::kNothing, STDOUT_FILENO, STDERR_FILENO, line.get()},
+                 std::move(exposed)});
+  clerk.letGo();
+  return clerk.id();
+}
+
+int workAsClerk(std::string_view name, const std::string& subject) try {
+  Line line{ipc::Fd(kLineSocket)};
+  work(clerkNamed(name), subject, line);
+  return EXIT_SUCCESS;
+} catch (const Line::HungUp&) {
+  // Nobody is left to tell.
+  return EXIT_SUCCESS;
+} catch (const std::exception&) {
+  return EXIT_FAILURE;
 }
 
 }  // namespace supervisor::web

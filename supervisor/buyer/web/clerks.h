@@ -1,6 +1,6 @@
 #pragma once
 
-// A clerk is a copy of `jailbox web` that does one job for the page, as a command would for the
+// A clerk is a `jailbox` of its own that does one job for the page, as a command would for the
 // terminal: it looks its subject up, starts the helpers that it needs, and confines itself. Only
 // then does it read what the page asks. It ends when the page hangs up.
 
@@ -17,7 +17,12 @@ namespace supervisor::web {
 class Line;
 
 /// Throws std::invalid_argument if there is no clerk of that name.
-pid_t startClerk(std::string_view name, const std::string& subject, const ipc::Fd& line);
+pid_t startClerk(std::string_view name, const std::string& subject, const ipc::Fd& line,
+                 std::vector<std::string> exposed);
+
+/// A clerk's arguments are this, its name and its subject.
+constexpr std::string_view kClerkWord = "--clerk";
+int workAsClerk(std::string_view name, const std::string& subject);
 
 /// Tells which sessions and stages there are.
 void surveyAll(Line& line, const std::string& nothing);

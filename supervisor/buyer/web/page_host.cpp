@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <poll.h>
-#include <pwd.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,15 +10,15 @@
 #include <algorithm>
 #include <csignal>
 #include <set>
-#include <sstream>
 
+#include "ipc/handover.h"
 #include "ipc/session_record.h"
 #include "ipc/web.capnp.h"
 #include "supervisor/buyer/web/admission.h"
 #include "supervisor/buyer/web/browser.h"
 #include "supervisor/buyer/web/clerks.h"
 #include "supervisor/helpers/client.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/record/paths.h"
 #include "supervisor/record/stage_folder.h"
@@ -31,44 +30,27 @@ namespace {
 constexpr size_t kMaxClerks = 200;
 
 // A command takes no program from its project, and the page has them all.
-void keepProjectsOffPath() {
-  std::set<Path> projects;
-  for (const auto& session : ipc::listSessions()) projects.emplace(session.record.project);
+std::vector<std::string> allProjects() {
+  std::set<std::string> projects;
+  for (const auto& session : ipc::listSessions()) projects.insert(session.record.project);
   for (const StageFolder& stage : StageFolder::all()) projects.insert(stage.project());
-  const char* path = getenv("PATH");
-  if (path == nullptr) return;
-  std::vector<std::string> kept;
-  std::istringstream entries(path);
-  for (std::string entry; std::getline(entries, entry, ':');) {
-    if (!entry.starts_with('/')) continue;
-    const Path real = follow(entry).end;
-    const auto holdsIt = [&](const Path& project) { return isWithin(real, project); };
-    if (std::ranges::none_of(projects, holdsIt)) kept.push_back(entry);
-  }
-  ipc::check(setenv("PATH", fmt::to_string(fmt::join(kept, ":")).c_str(), 1), "setenv");
+  return {projects.begin(), projects.end()};
 }
 
-// A clerk that is confined could not look it up.
-void fillInHome() {
-  if (const char* home = getenv("HOME"); home != nullptr && *home == '/') return;
-  if (const passwd* user = getpwuid(getuid())) setenv("HOME", user->pw_dir, 1);
-}
-
-// Its sandbox has no network. jailbox-netns listens for it on the way in.
-Child launchHelper(uint16_t port) {
-  const Project none{.root = "/nonexistent"};
+// Its sandbox has no network, so it is handed its listeners.
+Child launchHelper(uint16_t port, const std::vector<std::string>& projects) {
+  const Project none{.root = "/nonexistent", .spellings = {projects}};
   const auto [sending, receiving] = ipc::makeSocketPair();
+  for (const ipc::Fd& listener : listenOnHost(port)) ipc::handOver(sending, listener);
   Child::Launch launch{"web", {none}};
   launch.sandbox.pass(receiving.get());
-  const std::string socket = std::to_string(launch.sandbox.pass(sending.get()));
-  launch.sandbox.through = {helperProgram("netns"), "listen", socket, std::to_string(port), "--"};
   return Child(std::move(launch));
 }
 
 class PageHost {
  public:
   explicit PageHost(const PageOptions& options)
-      : json_(options.json), helper_(launchHelper(options.port)) {
+      : json_(options.json), helper_(launchHelper(options.port, projects_)) {
     const ipc::Frame first = helper_.awaitFirst(Turn::WebStarting);
     helper_.wallsIn(first);
     port_ = first.as<ipc::FromWeb>().getPort();
@@ -84,6 +66,7 @@ class PageHost {
 
   void run() {
     greet();
+    narrowLine(launcher::Scope::Clerks);
     pollfd inputs[] = {{.fd = signals_.get(), .events = POLLIN},
                        {.fd = helper_.child().channel().fd(), .events = POLLIN},
                        {.fd = STDIN_FILENO, .events = POLLIN}};
@@ -111,7 +94,7 @@ class PageHost {
   void greet() {
     if (json_) return printLink(newLink());
     const std::string link = newLink();
-    const std::optional<pid_t> browser = openBrowser(link);
+    const std::optional<pid_t> browser = openBrowser(link, projects_);
     if (browser) children_.insert(*browser);
     print(browser ? "Opening this in your browser:\n" : "Open this in a browser:\n");
     printLink(link);
@@ -155,11 +138,13 @@ class PageHost {
     if (!hasAdmitted_) throw std::invalid_argument("nobody has signed in");
     if (children_.size() >= kMaxClerks) throw std::runtime_error("too many tabs are open");
     auto [ours, theirs] = ipc::makeSocketPair();
-    children_.insert(startClerk(ipc::view(call.getClerk()), ipc::copy(call.getSubject()), theirs));
+    children_.insert(
+        startClerk(ipc::view(call.getClerk()), ipc::copy(call.getSubject()), theirs, projects_));
     return std::move(ours);
   }
 
   const bool json_;
+  const std::vector<std::string> projects_ = allProjects();
   const ipc::Fd signals_ = divertSignals({SIGINT, SIGTERM, SIGCHLD});
   Client<ipc::ToWeb, ipc::FromWeb> helper_;
   uint16_t port_ = 0;
@@ -173,12 +158,9 @@ class PageHost {
 }  // namespace
 
 void hostPage(const PageOptions& options) {
-  // Were this inherited as ignored, nobody could learn how a child ended.
-  signal(SIGCHLD, SIG_DFL);
   // Reading the terminal from the background then fails, instead of freezing the page.
   signal(SIGTTIN, SIG_IGN);
-  fillInHome();
-  keepProjectsOffPath();
+  presentCharter({.ownArguments = {std::string(kClerkWord)}, .servesPage = true});
   PageHost(options).run();
 }
 

@@ -18,8 +18,8 @@
 #include "supervisor/buyer/web/clerks.h"
 #include "supervisor/buyer/web/line.h"
 #include "supervisor/buyer/web/stage_key.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/process.h"
-#include "supervisor/helpers/programs.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/listing.h"
 #include "supervisor/record/state_folder.h"
@@ -146,7 +146,7 @@ void surveyAll(Line& line, const std::string& /*nothing*/) {
   // A stage that cannot be read was named at the start, and would be again at each look.
   policy::sendLastWordsTo(ipc::check(dup(STDERR_FILENO), "dup"));
   ipc::check(dup2(openIn(AT_FDCWD, "/dev/null", O_WRONLY).get(), STDERR_FILENO), "dup2");
-  policy::confine(policy::surveyProfile(grants));
+  confineForGood(policy::surveyProfile(grants));
   while (true) {
     line.awaitQuestion();
     line.answerChange(survey);
@@ -157,7 +157,7 @@ void surveyAll(Line& line, const std::string& /*nothing*/) {
 void attendSession(Line& line, const std::string& id) {
   const ipc::StoredSession stored = sessionNamed(id);
   ipc::Channel session(reach(stored), ipc::largeFrame(policy::kFileSizeCeiling));
-  policy::confine(policy::controlClientProfile());
+  confineForGood(policy::controlClientProfile());
   const auto ask = [&](ipc::Draft<ipc::ToSession>& request) {
     session.send(request);
     // Or this would wait for a stopped session long after the page has gone.
@@ -198,7 +198,7 @@ void attendSession(Line& line, const std::string& id) {
 void followLog(Line& line, const std::string& id) {
   const ipc::Fd log =
       openIn(AT_FDCWD, (sessionNamed(id).folder / ipc::kLogFile).native(), O_RDONLY);
-  policy::confine(policy::controlClientProfile());
+  confineForGood(policy::controlClientProfile());
   const auto readOn = [&] { return ipc::readAll(log.get(), kLogPiece, "cannot read the log"); };
   for (bool more = true;;) {
     line.awaitQuestion();
@@ -210,18 +210,13 @@ void followLog(Line& line, const std::string& id) {
 }
 
 void runCommand(Line& line, const std::string& id, std::vector<std::string> words) {
-  line.awaitQuestion();
-  words.insert(words.begin(), ownProgram());
   words.push_back("--session=" + sessionNamed(id).record.id);
+  presentCharter({.ownArguments = std::move(words)});
+  line.awaitQuestion();
   const ipc::Fd output = ipc::makeMemoryFile("");
   const ipc::Fd errors = ipc::makeMemoryFile("");
-  Process::Launch launch{std::move(words), {Process::kNothing, output.get(), errors.get()}};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    launch.environment.emplace_back(*variable);
-  }
-  launch.environment.push_back(std::string(kPageVariable) + "=1");
-  Process command(launch);
-  policy::confine(policy::undoProfile({}));
+  Process command({"jailbox", {}, {Process::kNothing, output.get(), errors.get()}});
+  confineForGood(policy::undoProfile({}));
   // An undo is seen through, even if the page leaves.
   std::optional<int> status;
   while (!status) status = command.awaitExit(std::chrono::hours(1));

@@ -15,6 +15,7 @@
 #include "supervisor/buyer/web/stage_key.h"
 #include "supervisor/changes/stage/commit_texts.h"
 #include "supervisor/changes/stage/sparing.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/paths.h"
 
 namespace supervisor::web {
@@ -361,7 +362,9 @@ void showCommits(Line& line, const std::string& key) {
 }
 
 void applyStage(Line& line, const std::string& key) {
-  Desk desk(stageKeyed(key), Desk::Power::Land);
+  const StageFolder stage = stageKeyed(key);
+  presentCharter({.landing = {stage.project()}});
+  Desk desk(stage, Desk::Power::Land);
   const Json question = line.question();
   Showing showing(desk.stage(), desk.look());
   auto [applied, session] =

@@ -18,8 +18,9 @@
 #include "supervisor/commands/doctor/walls.h"
 #include "supervisor/helpers/apart.h"
 #include "supervisor/helpers/crew.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/worker.h"
+#include "supervisor/launcher/programs.h"
 #include "supervisor/run/view/shares.h"
 #include "supervisor/settings/config.h"
 #include "supervisor/settings/shell_word.h"
@@ -28,12 +29,6 @@ namespace supervisor {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path temporaryFiles() {
-  std::error_code unusable;
-  const fs::path chosen = fs::temp_directory_path(unusable);
-  return unusable || access(chosen.c_str(), W_OK) != 0 ? "/tmp" : chosen;
-}
 
 // Empty if there is none. Only `run` needs these files.
 std::string troubleForRun(const RunSettings& run) try {
@@ -88,7 +83,7 @@ std::vector<std::string> rehearseStart(const Project& project, Settings settings
     const auto [client, bridge] = ipc::makeSocketPair();
     Crew crew(project, settings, {bridge.get(), bridge.get()});
     const policy::Confined confined =
-        policy::confine(policy::supervisorProfile(crew.worker.child().withGrants({})));
+        confineForGood(policy::supervisorProfile(crew.worker.child().withGrants({})));
     return fmt::to_string(fmt::join(crew.awaitReady(confined), " "));
   }));
   return {std::istream_iterator<std::string>(walls), {}};
@@ -100,8 +95,8 @@ bool Examination::sessionCanRun() const {
   return std::ranges::count(findings, Verdict::Failed, &Finding::verdict) == 0;
 }
 
-Examination examine(const Arguments& arguments) {
-  const TrialFolder folder(temporaryFiles());
+Examination examine(const Arguments& arguments, std::span<const launcher::TrialPlace> trials) {
+  const TrialFolder folder(trials.front());
   const Project project = Project::open(folder.path());
   Settings settings{.limits = policy::kLocalLimits};
   // The settings are those of a served session, which has no such runtime.
@@ -109,10 +104,11 @@ Examination examine(const Arguments& arguments) {
       policy::lowerCase(policy::trim(arguments.value("runtime"))) == name(Runtime::Vm);
   Arguments forWorker = arguments;
   if (demandsVm) forWorker.options.erase("runtime");
-  Examination result{
-      {examineConfig(forWorker, project, settings), examineStateFolder(), examinePrograms()}};
+  Examination result{{examineConfig(forWorker, project, settings),
+                      examineStateFolder(trials.back()), examinePrograms()}};
+  presentCharter({.runs = true, .isOnline = settings.usesSovguard()});
   result.findings.push_back(
-      examineVm(project, settings, TrialFolder(temporaryFiles()).path(), demandsVm));
+      examineVm(project, settings, TrialFolder(trials.front()).path(), demandsVm));
   std::ranges::move(examineWalls(project, settings), std::back_inserter(result.findings));
   if (result.sessionCanRun()) result.findings.push_back(examineTerminal());
   if (!result.sessionCanRun()) return result;

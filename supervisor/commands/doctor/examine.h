@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "supervisor/commands/doctor/finding.h"
+#include "supervisor/launcher/begin.h"
 #include "supervisor/settings/command_line.h"
 
 namespace supervisor {
@@ -17,6 +18,6 @@ struct Examination {
 };
 
 /// Tries all that a session with these options needs, and leaves nothing behind.
-Examination examine(const Arguments& arguments);
+Examination examine(const Arguments& arguments, std::span<const launcher::TrialPlace> trials);
 
 }  // namespace supervisor

@@ -26,23 +26,17 @@ constexpr uint64_t kAmpleSpace = 64 * kMebibyte;
 constexpr const char* kElsewhere = "set XDG_STATE_HOME to a folder of your own on a local disk";
 constexpr const char* kMakeRoom = "make room on that disk; jailbox prune removes old sessions";
 
-fs::path nearestExisting(fs::path path) {
-  std::error_code unreachable;
-  while (!fs::exists(fs::symlink_status(path, unreachable))) path = path.parent_path();
-  return path;
-}
-
-void rehearseSession(const fs::path& parent) {
-  const TrialFolder trial(parent);
+void rehearseSession(const launcher::TrialPlace& place) {
+  const TrialFolder trial(place);
   const ipc::Fd folder = openIn(AT_FDCWD, trial.path().native(), O_RDONLY | O_DIRECTORY);
-  ipc::check(flock(folder.get(), LOCK_EX), "cannot lock a folder in " + parent.native());
+  ipc::check(flock(folder.get(), LOCK_EX), "cannot lock a folder in " + place.parent.native());
   replaceFile(folder.get(), ipc::kRecordFile, bytesOf("{}"));
   ipc::Loop loop;
   ControlSocket(loop, makeUnixSocket()).open(folder.get(), {}, {});
 }
 
-Finding examine(const fs::path& root) {
-  const fs::path nearest = nearestExisting(root);
+Finding examine(const fs::path& root, const launcher::TrialPlace& place) {
+  const fs::path& nearest = place.parent;
   struct stat status {};
   if (stat(nearest.c_str(), &status) < 0 || !S_ISDIR(status.st_mode)) {
     return {kName, Verdict::Failed, nearest.native() + " is not a folder",
@@ -58,7 +52,7 @@ Finding examine(const fs::path& root) {
     return {kName, Verdict::Failed, nearest.native() + " is closed to its owner",
             "chmod u+rwx " + shellWord(nearest)};
   }
-  rehearseSession(nearest);
+  rehearseSession(place);
   if (exists && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
     return {kName, Verdict::Warning, root.native() + " is open to other users",
             "chmod 700 " + shellWord(root)};
@@ -72,8 +66,8 @@ Finding examine(const fs::path& root) {
 
 }  // namespace
 
-Finding examineStateFolder() try {
-  return examine(ipc::sessionRoots().front());
+Finding examineStateFolder(const launcher::TrialPlace& place) try {
+  return examine(ipc::sessionRoots().front(), place);
 } catch (const std::system_error& error) {
   const bool full = error.code().value() == ENOSPC || error.code().value() == EDQUOT;
   return {kName, Verdict::Failed, error.what(), full ? kMakeRoom : kElsewhere};

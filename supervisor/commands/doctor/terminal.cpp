@@ -11,6 +11,7 @@
 #include "ipc/fd.h"
 #include "policy/confine/profiles.h"
 #include "supervisor/helpers/apart.h"
+#include "supervisor/helpers/launcher.h"
 
 namespace supervisor {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 // Only the filter's answer counts, and it gives that even where no terminal could be made.
 std::string useTerminal() {
   const ipc::Fd terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
-  policy::confine(policy::runSupervisorProfile({}));
+  confineForGood(policy::runSupervisorProfile({}));
   termios modes{};
   std::ignore = isatty(terminal.get());
   tcgetpgrp(terminal.get());

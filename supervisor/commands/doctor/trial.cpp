@@ -4,9 +4,12 @@
 
 namespace supervisor {
 
-TrialFolder::TrialFolder(const std::filesystem::path& parent) {
-  std::string pattern = parent / ".jailbox-doctor-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) ipc::throwErrno("cannot write to " + parent.native());
+TrialFolder::TrialFolder(const launcher::TrialPlace& place) {
+  std::string pattern = place.path + "/XXXXXX";
+  errno = place.error;
+  if (place.path.empty() || mkdtemp(pattern.data()) == nullptr) {
+    ipc::throwErrno("cannot write to " + place.parent.native());
+  }
   path_ = pattern;
   sigset_t stops;
   sigemptyset(&stops);

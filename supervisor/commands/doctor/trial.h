@@ -3,12 +3,14 @@
 #include <csignal>
 #include <filesystem>
 
+#include "supervisor/launcher/begin.h"
+
 namespace supervisor {
 
 /// An empty folder that is removed with this object. Until then, Ctrl-C has to wait.
 class TrialFolder {
  public:
-  explicit TrialFolder(const std::filesystem::path& parent);
+  explicit TrialFolder(const launcher::TrialPlace& place);
   TrialFolder(const TrialFolder&) = delete;
   ~TrialFolder();
 

@@ -15,12 +15,9 @@ std::string bootVm(const Project& project, const Settings& settings) {
   const std::string programs = std::string(kGuestFolder) + "/bin";
   // The command is only looked for.
   const Interior interior{.command = {programs + "/jailbox-init"}, .folder = "/"};
-  Child::Launch launch{.role = "init",
-                       .sandbox = {.project = project,
-                                   .runtime = Runtime::Vm,
-                                   .isGuest = true,
-                                   .mounts = policy::libraryMounts(),
-                                   .programFolder = programs}};
+  Child::Launch launch{
+      .role = "init",
+      .sandbox = {.project = project, .runtime = Runtime::Vm, .mounts = policy::libraryMounts()}};
   InitClient init(
       machine.start(std::move(launch), interior, [](Sandbox&, const ipc::Fd&) { return -1; }));
   ipc::Loop loop;

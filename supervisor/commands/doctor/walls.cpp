@@ -14,6 +14,7 @@
 #include "supervisor/helpers/apart.h"
 #include "supervisor/helpers/cgroup.h"
 #include "supervisor/helpers/launcher.h"
+#include "supervisor/helpers/own_scope.h"
 #include "supervisor/helpers/worker.h"
 
 namespace supervisor {
@@ -94,7 +95,7 @@ Finding tryRuntime(const RuntimeWall& wall, const Project& project, const Settin
 
 Finding trySeccomp() try {
   return {"seccomp", Verdict::Ok, runApart([] {
-            policy::confine({.syscalls = {kProbes}});
+            confineForGood({.syscalls = {kProbes}});
             if (syscall(SYS_getppid) >= 0) throw std::runtime_error("a filter had no effect");
             return "a filter stopped a system call";
           })};
@@ -104,7 +105,7 @@ Finding trySeccomp() try {
 
 Finding tryLandlock() try {
   return {"landlock", Verdict::Ok, runApart([] {
-            policy::confine({.syscalls = {kProbes}});
+            confineForGood({.syscalls = {kProbes}});
             if (!ipc::Fd(open("/", O_RDONLY | O_CLOEXEC))) return "a rule kept a folder shut";
             throw std::runtime_error("the kernel has no Landlock, or one older than Linux 5.19's");
           })};
@@ -129,14 +130,14 @@ std::string describe(const Resources& caps) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-Finding judgeCgroup(const Resources& resources, const Proved& proved) try {
+Finding judgeCgroup(const Project& project, const Resources& resources, const Proved& proved) try {
   const std::string caps = describe(resources);
   if (proved.contains("cgroup")) return {"cgroup", Verdict::Ok, "a worker ran within " + caps};
   if (caps.empty()) {
     return {"cgroup", Verdict::Missing, "every cap is turned off",
             "set max_memory, max_cpus or max_tasks in config.toml"};
   }
-  const Cgroup possible(resources);
+  makeCgroup(project, resources);
   return {"cgroup", Verdict::Missing, "one can be made, but no worker ran within " + caps};
 } catch (const std::runtime_error& error) {
   return {"cgroup", Verdict::Missing, fmt::format("{}; rlimits stand in", error.what()),
@@ -152,7 +153,7 @@ std::vector<Finding> examineWalls(const Project& project, const Settings& settin
     findings.insert(findings.begin(), tryRuntime(wall, project, settings, proved));
   }
   findings.insert(findings.end(), {trySeccomp(), tryLandlock(), judgeAppArmor(proved),
-                                   judgeCgroup(settings.enclosure.resources, proved)});
+                                   judgeCgroup(project, settings.enclosure.resources, proved)});
   return findings;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "policy/confine/bwrap.h"
 #include "supervisor/run/view/search_path.h"
 #include "supervisor/run/view/user_folders.h"
 
@@ -81,7 +82,7 @@ void shelveProgram(Shelf& shelf, const std::string& label, const Path& program, 
 }  // namespace
 
 Path findAgent(const Preset& preset, const Project& project) {
-  std::vector<Path> folders = hostSearchPath();
+  std::vector<Path> folders = policy::searchPath();
   folders.emplace_back(expandHome("~/.local/bin"));
   for (const std::string& folder : preset.search) folders.emplace_back(expandHome(folder));
   folders.push_back(project.root / "node_modules/.bin");
@@ -105,7 +106,7 @@ void shelveAgent(Shelf& shelf, const Preset& preset, const Path& program) {
   const std::string interpreter = interpreterOf(trail.end);
   const bool usesPython = Path(interpreter).filename().native().starts_with("python");
   shelveProgram(shelf, preset.name, program, usesPython);
-  const Path found = interpreter.empty() ? "" : findProgram(interpreter, hostSearchPath());
+  const Path found = interpreter.empty() ? "" : findProgram(interpreter, policy::searchPath());
   if (!found.empty() && shelf.admits(follow(found))) {
     shelveProgram(shelf, found.filename(), found, usesPython);
   }
@@ -117,7 +118,7 @@ void shelveAgentAlone(Shelf& shelf, const Preset& preset, const Path& program) {
 }
 
 void shelvePackagesOf(Shelf& shelf, const std::string& name) {
-  const Path program = findProgram(name, hostSearchPath());
+  const Path program = findProgram(name, policy::searchPath());
   if (program.empty()) return;
   const Trail trail = follow(program);
   const Path packages = packagesAround(trail.end);

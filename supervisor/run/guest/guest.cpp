@@ -25,7 +25,7 @@ Guest::Guest(ipc::Loop& loop, InitClient& init, const Interior& interior, OuterE
       init_(init),
       streams_(streams),
       machine_(machine),
-      sandbox_(init.child().channel().fd()),
+      sandbox_(init.child()),
       stopSignals_(loop),
       sides_(loop, interior, [this](const auto& fill) { send(fill); }) {
   ipc::Draft<ipc::ToInit> message;

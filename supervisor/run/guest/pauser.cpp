@@ -6,13 +6,12 @@
 #include <chrono>
 #include <system_error>
 
-#include "supervisor/helpers/programs.h"
-
 namespace supervisor {
 
 Pauser::Pauser(pid_t first, std::pair<ipc::Fd, ipc::Fd> ends)
-    : process_({.words = {helperProgram("pauser"), std::to_string(first)},
-                .descriptors = {ends.second.get(), Process::kNothing, STDERR_FILENO}}),
+    : process_({"pauser",
+                {std::to_string(first)},
+                {ends.second.get(), Process::kNothing, STDERR_FILENO}}),
       orders_(std::move(ends.first)) {}
 
 void Pauser::ask(pauser::Order order) {

@@ -29,16 +29,17 @@ pid_t parentOf(pid_t process) {
 }
 
 // The child of our bwrap. It is the speaker itself, unless gVisor lies between.
-pid_t firstProcessAbove(pid_t speaker) {
+pid_t firstProcessAbove(pid_t speaker, pid_t bwrap) {
   for (pid_t it = speaker; it > 1; it = parentOf(it)) {
-    if (parentOf(parentOf(it)) == getpid()) return it;
+    if (parentOf(it) == bwrap) return it;
   }
   return speaker;
 }
 
 }  // namespace
 
-SandboxHandle::SandboxHandle(int channel) : channel_(channel) {
+SandboxHandle::SandboxHandle(Child& child)
+    : channel_(child.channel().fd()), bwrap_(child.processId()) {
   nameSenders(channel_, 1);
 }
 
@@ -54,7 +55,7 @@ void SandboxHandle::grasp() {
   if (header == nullptr || header->cmsg_type != SCM_CREDENTIALS) return;
   ucred sender{};
   std::memcpy(&sender, CMSG_DATA(header), sizeof sender);
-  firstId_ = firstProcessAbove(sender.pid);
+  firstId_ = firstProcessAbove(sender.pid, bwrap_);
   first_ = ipc::Fd(static_cast<int>(syscall(SYS_pidfd_open, firstId_, 0)));
 }
 

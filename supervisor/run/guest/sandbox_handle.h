@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "ipc/fd.h"
+#include "supervisor/helpers/child.h"
 
 namespace supervisor {
 
@@ -10,8 +10,8 @@ namespace supervisor {
 /// dying only after all others in its PID namespace; bwrap's exit proves no such thing.
 class SandboxHandle {
  public:
-  /// `channel` leads to jailbox-init, which has not spoken yet.
-  explicit SandboxHandle(int channel);
+  /// `child` has not spoken yet.
+  explicit SandboxHandle(Child& child);
 
   /// Waits for its first message, and leaves that unread. Does nothing if none comes.
   void grasp();
@@ -23,6 +23,7 @@ class SandboxHandle {
 
  private:
   int channel_;
+  pid_t bwrap_;
   pid_t firstId_ = 0;
   ipc::Fd first_;
 };

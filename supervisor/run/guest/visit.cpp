@@ -9,6 +9,7 @@
 #include "ipc/link.h"
 #include "policy/confine/profiles.h"
 #include "policy/text.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/record/paths.h"
 #include "supervisor/run/guest/own_streams.h"
@@ -38,7 +39,7 @@ class Visit {
         streams_(loop_, run.status().getClipboard(),
                  leaves ? ipc::Callback([this] { leave(); }) : nullptr) {
     signals_.handle([this](int number) { signal(number); });
-    policy::confine(policy::terminalClientProfile());
+    confineForGood(policy::terminalClientProfile());
   }
 
   OwnStreams& streams() { return streams_; }

@@ -13,6 +13,7 @@
 #include "policy/confine/bwrap.h"
 #include "policy/text.h"
 #include "policy/units.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/record/files.h"
 #include "supervisor/run/image/workshop.h"
@@ -82,7 +83,7 @@ Settings builderSettings(const Project& project, const Settings& all, const Path
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != original) _exit(kFailure);
     ipc::check(dup2(output, STDOUT_FILENO), "dup2");
     ipc::check(dup2(ipc::check(open("/dev/null", O_RDONLY), "/dev/null"), STDIN_FILENO), "dup2");
-    ipc::check(close_range(STDERR_FILENO + 1, ~0U, 0), "close_range");
+    keepOnly({});
     maskSignals(SIG_UNBLOCK, {SIGINT, SIGTERM, SIGQUIT});
     // A service is not ready merely because its build has begun.
     unsetenv("NOTIFY_SOCKET");
@@ -99,7 +100,7 @@ class Builder {
   explicit Builder(const Settings& settings) : maxBytes_(settings.run.maxDisk) {
     auto [reading, writing] = ipc::makePipe();
     const pid_t original = getpid();
-    process_ = ipc::check(fork(), "cannot start a process");
+    process_ = forkWithLine();
     if (process_ == 0) becomeBuilder(settings, writing.get(), original);
     output_ = std::move(reading);
   }

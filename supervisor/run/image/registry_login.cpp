@@ -6,7 +6,6 @@
 
 #include "supervisor/settings/diagnostics.h"
 #include "supervisor/settings/project.h"
-#include "supervisor/settings/shell_word.h"
 
 namespace supervisor {
 namespace {
@@ -45,8 +44,7 @@ std::string inBase64(const std::string& bytes) {
 
 Json askCredentialHelper(const std::string& helper, const std::string& server,
                          const HostInput& host) {
-  const Json answer = Json::parse(host.run(fmt::format("printf %s {} | {} get", shellWord(server),
-                                                       shellWord("docker-credential-" + helper))));
+  const Json answer = Json::parse(host.askLoginHelper(helper, server));
   const std::string user = answer.at("Username");
   const std::string secret = answer.at("Secret");
   if (user == "<token>") return {{"auth", inBase64(user + ':')}, {"identitytoken", secret}};

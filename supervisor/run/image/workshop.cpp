@@ -7,7 +7,6 @@
 #include "ipc/bytes.h"
 #include "policy/units.h"
 #include "supervisor/helpers/child.h"
-#include "supervisor/helpers/programs.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/helpers/vetting.h"
 #include "supervisor/record/trees.h"
@@ -84,8 +83,6 @@ Workshop::Access Workshop::Access::to(const ImageReference& image, const Project
 
 Workshop::Postponement::Postponement() {
   sigprocmask(SIG_BLOCK, nullptr, &before_);
-  // Were this inherited as ignored, we could not learn how a child ended.
-  signal(SIGCHLD, SIG_DFL);
   fd_ = divertSignals({SIGINT, SIGTERM, SIGQUIT});
 }
 
@@ -106,8 +103,8 @@ bool Workshop::wasInterrupted() const {
   return poll(&pending, 1, 0) > 0;
 }
 
-Path Workshop::requireTool(std::string_view name) const {
-  if (const auto program = policy::findOnPath(name, insideOf(project_))) return *program;
+void Workshop::requireTool(std::string_view name) const {
+  if (policy::findOnPath(name, insideOf(project_))) return;
   throw std::runtime_error(fmt::format(
       "{} is not on the PATH (on Debian and Ubuntu: sudo apt install skopeo umoci)", name));
 }
@@ -124,7 +121,8 @@ Path Workshop::makeFolder() {
 
 Workshop::Step Workshop::stepWithSkopeo(const ImageReference& image, const Access& access,
                                         std::chrono::seconds patience) {
-  Step step{.sandbox = {.project = project_, .programs = {requireTool("skopeo")}},
+  requireTool("skopeo");
+  Step step{.sandbox = {.project = project_, .tools = {"skopeo"}},
             .folder = makeFolder(),
             .patience = image.isFile() ? 0s : patience};
   if (!image.isFile()) shareInternet(step.sandbox);
@@ -144,7 +142,7 @@ std::string Workshop::resolve(const ImageReference& image, const Access& access,
 
 StoredImage Workshop::fetch(const ImageReference& image, const Access& access,
                             const std::string& key, const std::string& name) {
-  const Path umoci = requireTool("umoci");
+  requireTool("umoci");
   Step fetching = stepWithSkopeo(image, access, kLongestStall);
   fetching.fill = [&](auto order) { order.setFetch(ipc::bytes(image.forSkopeo(kImageSource))); };
   fetching.doing = "Fetching";
@@ -157,7 +155,7 @@ StoredImage Workshop::fetch(const ImageReference& image, const Access& access,
       take({.sandbox = {.project = project_,
                         .mounts = {{Mount::ReadOnly, ipc::IMAGER_DOWNLOAD->cStr(), download},
                                    {Mount::Writable, ipc::IMAGER_OUTPUT->cStr(), output}},
-                        .programs = {umoci}},
+                        .tools = {"umoci"}},
             .fill = [](auto order) { order.setUnpack(); },
             .folder = output,
             .doing = "Unpacking"});

@@ -83,7 +83,7 @@ class Workshop {
   Step stepWithSkopeo(const ImageReference& image, const Access& access,
                       std::chrono::seconds patience);
   Path makeFolder();
-  Path requireTool(std::string_view name) const;
+  void requireTool(std::string_view name) const;
   std::string take(Step step, const std::vector<std::string>& variables = {});
   void watch(const Step& step, int channel) const;
 

@@ -11,7 +11,6 @@
 #include "ipc/handover.h"
 #include "policy/egress/upstream_proxy.h"
 #include "policy/text.h"
-#include "supervisor/helpers/programs.h"
 #include "supervisor/settings/diagnostics.h"
 #include "supervisor/settings/preset.h"
 #include "supervisor/settings/services.h"
@@ -134,16 +133,15 @@ void Network::useUpstream(const Settings& settings, ipc::ToBroker::Setup::Builde
 }
 
 void Network::furnish(Sandbox& sandbox) {
-  std::vector<std::string> steps = {helperProgram("netns")};
+  std::vector<std::string> steps;
   if (sandbox.runtime == Runtime::Vm) {
     steps.emplace_back("isolate");
   } else {
     steps.insert(steps.end(), {"make", wire_.from(sandbox)});
   }
   ports_.furnish(sandbox, steps);
-  steps.emplace_back("--");
   // These two belong together: what it shares is the network that jailbox-netns has made.
-  sandbox.through = std::move(steps);
+  sandbox.networkSteps = std::move(steps);
   sandbox.sharesNetwork = true;
   sandbox.mounts.push_back({Mount::Text, "/etc/resolv.conf", kInnerResolver});
   sandbox.mounts.push_back({Mount::Text, "/etc/hosts", kInnerHosts});

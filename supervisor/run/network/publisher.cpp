@@ -13,9 +13,8 @@
 #include <list>
 #include <vector>
 
-#include "ipc/loopback.h"
 #include "policy/confine/bwrap.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/run/network/ports.h"
 
 namespace supervisor {
@@ -35,33 +34,24 @@ void sendVerdict(Verdict verdict, std::string_view why = {}) {
 }
 
 // The run's descriptors keep its helpers alive, and its terminal and signals are the command's.
-void keepOnly(int orders, int namespaces) {
+void standAside(int orders, int namespaces) {
   ipc::check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   ipc::check(setsid(), "setsid");
   for (const int number : {SIGHUP, SIGINT, SIGTERM}) signal(number, SIG_IGN);
-  const auto copy = [](int fd) { return ipc::check(fcntl(fd, F_DUPFD, kNamespaces + 1), "fcntl"); };
-  const int nothing = copy(ipc::check(open("/dev/null", O_RDWR), "/dev/null"));
-  const int kept[] = {nothing, nothing, nothing, copy(orders), copy(namespaces)};
-  for (int fd = 0; fd <= kNamespaces; ++fd) ipc::check(dup2(kept[fd], fd), "dup2");
-  ipc::check(close_range(kNamespaces + 1, ~0U, 0), "close_range");
-}
-
-// By the time of an order, the agent may have put a bwrap of its own in a share that is on the
-// PATH.
-void settleOnBwrap(const std::filesystem::path& program) {
-  ipc::check(setenv("PATH", program.parent_path().c_str(), 1), "setenv");
+  const int nothing = ipc::check(open("/dev/null", O_RDWR), "/dev/null");
+  for (int standard = 0; standard < kOrders; ++standard) dup2(nothing, standard);
+  keepOnly({orders, namespaces});
 }
 
 // It shares only the network with the agent, which can neither see nor signal it.
 Child startInside(const Project& project, const std::set<uint16_t>& ports, bool forVm) {
   const Handover hostListeners;
   Child::Launch launch = forwarderLaunch(project, hostListeners);
-  std::vector<std::string> steps = {helperProgram("netns")};
+  std::vector<std::string> steps;
   addListenStep(steps, hostListeners.from(launch.sandbox), ports);
   steps.insert(steps.end(), {"join", std::to_string(launch.sandbox.pass(kNamespaces))});
   if (forVm) addListenStep(steps, std::to_string(launch.sandbox.pass(kNamespaces)), ports);
-  steps.emplace_back("--");
-  launch.sandbox.through = std::move(steps);
+  launch.sandbox.networkSteps = std::move(steps);
   return Child(std::move(launch));
 }
 
@@ -88,7 +78,7 @@ class Publishing {
 
   void publish(const std::set<uint16_t>& ports) try {
     // The buyer then hears of a port that cannot be had, and not of a helper that has failed.
-    for (const uint16_t port : ports) ipc::listenOnLoopback(port);
+    for (const uint16_t port : ports) listenOnHost(port);
     std::list<BrokerClient> fresh;
     BrokerClient& forwarder = fresh.emplace_back(startInside(project_, ports, forVm_));
     forwarder.wallsIn(forwarder.awaitFirst(Turn::BrokerStarting));
@@ -107,11 +97,10 @@ class Publishing {
 };
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the copy must die rather than unwind into its caller.
-[[noreturn]] void servePublishing(const Project& project, const std::filesystem::path& bwrap,
-                                  int orders, int namespaces, bool forVm) noexcept {
+[[noreturn]] void servePublishing(const Project& project, int orders, int namespaces,
+                                  bool forVm) noexcept {
   try {
-    keepOnly(orders, namespaces);
-    settleOnBwrap(bwrap);
+    standAside(orders, namespaces);
     Publishing(project, forVm).run();
     _exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
@@ -123,13 +112,12 @@ class Publishing {
 }  // namespace
 
 Publisher::Publisher(const Project& project, int namespaces, bool forVm) {
-  const std::filesystem::path bwrap = policy::findBwrap(insideOf(project));
   int ends[2] = {};
   ipc::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "socketpair");
   socket_ = ipc::Fd(ends[0]);
   const ipc::Fd theirs(ends[1]);
-  const pid_t copy = ipc::check(fork(), "cannot start a process");
-  if (copy == 0) servePublishing(project, bwrap, theirs.get(), namespaces, forVm);
+  const pid_t copy = forkWithLine(launcher::Scope::Forwarders);
+  if (copy == 0) servePublishing(project, theirs.get(), namespaces, forVm);
   process_ = ipc::Fd(static_cast<int>(ipc::check(syscall(SYS_pidfd_open, copy, 0), "pidfd_open")));
 }
 

@@ -10,8 +10,8 @@
 
 namespace supervisor {
 
-/// Starts the forwarders of published ports. The supervisor can execute nothing once it is
-/// confined, so this is a copy of it that stays outside, and that can be told only port numbers.
+/// Starts the forwarders of published ports. The supervisor gives up its line to the launcher,
+/// so this is a copy of it that keeps one for forwarders, and that can be told only port numbers.
 class Publisher {
  public:
   /// It forks, so it comes before confinement and before any thread. `namespaces` is the socket in

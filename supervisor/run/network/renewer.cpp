@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/settings/env_file.h"
 
 namespace supervisor {
@@ -51,11 +52,10 @@ void answer(RenewalHeading heading, std::string_view text) {
   ipc::writeAll(kRenewerSocket, datagram.append(text.substr(0, kMaxKey)), "cannot answer");
 }
 
-/// In a process group of its own, which the time limit or the end of the run kills as a whole.
+/// The time limit or the end of the run kills it, and the launcher then kills the command's group.
 [[noreturn]] void renewOnce(uint32_t index, const Service& credential, const HostInput& host) {
-  ipc::check(setpgid(0, 0), "setpgid");
-  signal(SIGALRM, [](int) { kill(0, SIGKILL); });
-  ipc::check(prctl(PR_SET_PDEATHSIG, SIGALRM), "prctl");
+  signal(SIGALRM, SIG_DFL);
+  ipc::check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   alarm(kCommandSeconds);
   RenewalHeading heading{index, 0};
   std::string text;
@@ -74,12 +74,9 @@ void answer(RenewalHeading heading, std::string_view text) {
 void detach(int socket) {
   ipc::check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   ipc::check(setsid(), "setsid");
-  ipc::check(dup2(socket, kRenewerSocket), "dup2");
-  ipc::check(fcntl(kRenewerSocket, F_SETFD, FD_CLOEXEC), "fcntl");
   const int nothing = ipc::check(open("/dev/null", O_RDWR), "/dev/null");
   for (int standard = 0; standard < kRenewerSocket; ++standard) dup2(nothing, standard);
-  ipc::check(close_range(kRenewerSocket + 1, ~0U, 0), "close_range");
-  signal(SIGCHLD, SIG_DFL);
+  keepOnly({socket});
 }
 
 [[noreturn]] void serveRenewals(int socket, const std::vector<Service>& credentials,
@@ -92,7 +89,7 @@ void detach(int socket) {
       answer({index, 0}, "");
       continue;
     }
-    const pid_t worker = ipc::check(fork(), "fork");
+    const pid_t worker = forkWithLine(launcher::Scope::Renewals);
     if (worker == 0) renewOnce(index, credentials[index], host);
     int status = 0;
     ipc::check(waitpid(worker, &status, 0), "waitpid");
@@ -130,7 +127,7 @@ Renewer::Renewer(const std::vector<Service>& credentials, const HostInput& host)
   socket_ = ipc::Fd(ends[0]);
   const ipc::Fd theirs(ends[1]);
   ipc::setNonBlocking(fd());
-  if (ipc::check(fork(), "cannot start a process") == 0) {
+  if (forkWithLine(launcher::Scope::Renewals) == 0) {
     serveRenewals(theirs.get(), credentials, host);
   }
 }

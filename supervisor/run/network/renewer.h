@@ -12,8 +12,9 @@ namespace supervisor {
 /// A credential's key, from its source or else from its variables. Throws, naming the cause.
 std::string fetchKey(const RunSettings::Service& credential, const HostInput& host);
 
-/// Runs the command of a credential again. The supervisor can execute nothing once it is confined,
-/// so this is a copy of it that stays outside, and that can be told only which credential is meant.
+/// Runs the command of a credential again. The supervisor gives up its line to the launcher, so
+/// this is a copy of it that keeps one for such commands, and that can be told only which
+/// credential is meant.
 class Renewer {
  public:
   struct Outcome {

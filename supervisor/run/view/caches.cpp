@@ -142,8 +142,8 @@ void Caches::lay(Shelf& shelf, Layout& layout, Interior& interior) const {
     const Path place = layout.resolve(cache.place);
     // Nothing may cover what the user has shared there, or make a mount point in it.
     if (layout.shows(place) && place != follow(cache.source).end) continue;
-    layout.mount(place, {Layout::Mount::Kept, true, cache.folder / "data/tree",
-                         fmt::format("/proc/self/fd/{}/tree", overlay()->dataOf(i))});
+    layout.mount(place,
+                 {Layout::Mount::Kept, true, cache.folder / "data/tree", overlay()->lookoutOf(i)});
     if (!cache.variable.empty()) interior.environment.emplace(cache.variable, cache.place);
     // Or it warns at each install that it cannot link from there into the project.
     if (cache.kind->name == std::string_view("uv"))

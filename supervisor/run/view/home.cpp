@@ -1,10 +1,9 @@
 #include "supervisor/run/view/home.h"
 
 #include <fcntl.h>
-#include <grp.h>
-#include <pwd.h>
 #include <unistd.h>
 
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/state_folder.h"
 #include "supervisor/record/trees.h"
@@ -24,10 +23,10 @@ Path placeOfHome(const Project& project, const RunSettings& run) {
 
 Account Account::current() {
   Account account{.name = "user", .group = "user", .shell = "/bin/sh"};
-  if (const passwd* entry = getpwuid(getuid())) {
-    account = {entry->pw_name, entry->pw_name, entry->pw_dir, entry->pw_shell};
-  }
-  if (const struct group* entry = getgrgid(getgid())) account.group = entry->gr_name;
+  const auto known =
+      askLauncher(launcher::Message::of(launcher::Request::Account)).take<launcher::Words>();
+  if (!known.at(0).empty()) account = {known[0], known[0], known.at(1), known.at(2)};
+  if (!known.at(3).empty()) account.group = known[3];
   if (const char* shell = getenv("SHELL")) account.shell = shell;
   if (const char* home = getenv("HOME"); home != nullptr && *home == '/') account.home = home;
   // A service's account may have the root for a home, or none.

@@ -35,7 +35,7 @@ ImageRoot::ImageRoot(const Image& image, const std::string& workspace, const Ove
       variables_(variablesOfImage(image.stored)),
       layer_(image.stored.claimLayer(workspace)),
       overlay_({layer_.path}, outer),
-      lookout_(fmt::format("/proc/self/fd/{}/tree", overlay_.dataOf(0))),
+      lookout_(overlay_.lookoutOf(0)),
       mountPoints_(lookout_) {
   if (layer_.isUsual) return;
   showWarning(

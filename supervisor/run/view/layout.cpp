@@ -8,6 +8,7 @@
 #include <span>
 #include <sstream>
 
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/trees.h"
 #include "supervisor/run/interior.h"
@@ -300,12 +301,11 @@ void Layout::confirmBelow(const Entry* outer, int folder) const {
 void Layout::confirm() {
   ipc::check(lseek(report_.get(), 0, SEEK_SET), "bwrap's report");
   const int process = policy::firstProcessIn(ipc::readAll(report_.get(), 4096, "bwrap's report"));
-  const auto openOwn = [&](const std::string& name, int flags) {
-    const std::string path = fmt::format("/proc/{}/{}", process, name);
-    return ipc::Fd(ipc::check(open(path.c_str(), flags | O_CLOEXEC), "cannot open " + path));
-  };
-  confirmBelow(around("/"), openOwn("root" + top_, O_PATH).get());
-  mountTable_ = openOwn("mountinfo", O_RDONLY);
+  const std::string root = fmt::format("/proc/{}/root{}", process, top_);
+  const ipc::Fd top = lookInto(root);
+  if (!top) ipc::throwErrno("cannot open " + root);
+  confirmBelow(around("/"), top.get());
+  mountTable_ = openIn(AT_FDCWD, fmt::format("/proc/{}/mountinfo", process), O_RDONLY);
 }
 
 std::map<Path, Layout::Mount> Layout::takeLifted() {

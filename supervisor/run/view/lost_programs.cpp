@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <span>
 
+#include "policy/confine/bwrap.h"
 #include "policy/units.h"
 #include "supervisor/run/view/search_path.h"
 #include "supervisor/run/view/user_folders.h"
@@ -51,7 +52,7 @@ std::string describeReplacement(const Path& folder, const std::vector<std::strin
 }  // namespace
 
 LostPrograms::LostPrograms(Shelf& shelf) : shelf_(shelf) {
-  for (const Path& folder : hostSearchPath()) {
+  for (const Path& folder : policy::searchPath()) {
     const Trail trail = follow(folder);
     if (!trail.exists) continue;
     if (shelf_.layout().shows(trail.end)) shelf_.bridge(folder);

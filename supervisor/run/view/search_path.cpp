@@ -7,13 +7,14 @@
 #include <algorithm>
 #include <sstream>
 
+#include "policy/confine/bwrap.h"
 #include "supervisor/settings/shell_word.h"
 
 namespace supervisor {
 namespace {
 
 std::vector<Path> searchedFolders(const Path& home) {
-  std::vector<Path> folders = hostSearchPath();
+  std::vector<Path> folders = policy::searchPath();
   if (std::ranges::count(folders, home / ".local/bin") == 0) folders.push_back(home / ".local/bin");
   return folders;
 }
@@ -65,17 +66,6 @@ std::string interpreterOf(const Path& script) {
   while (line >> word && (word.ends_with("/env") || word.starts_with('-'))) {
   }
   return word;
-}
-
-std::vector<Path> hostSearchPath() {
-  const char* variable = getenv("PATH");
-  std::istringstream text(variable == nullptr ? "/usr/local/bin:/usr/bin:/bin" : variable);
-  std::vector<Path> folders;
-  for (std::string folder; std::getline(text, folder, ':');) {
-    if (folder.starts_with('/') && std::ranges::count(folders, Path(folder)) == 0)
-      folders.emplace_back(folder);
-  }
-  return folders;
 }
 
 Path installationOf(const Trail& program, const Path& home) {

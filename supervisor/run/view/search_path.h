@@ -10,9 +10,6 @@ bool isProgram(const Path& file);
 /// The program that a script's first line names. Empty for any other file.
 std::string interpreterOf(const Path& script);
 
-/// The entries of the host's PATH that are absolute.
-std::vector<Path> hostSearchPath();
-
 /// The folder that a program was installed as: it is likely to need what lies beside it.
 Path installationOf(const Trail& program, const Path& home);
 

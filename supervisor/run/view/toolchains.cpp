@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "policy/confine/bwrap.h"
 #include "supervisor/run/view/search_path.h"
 #include "supervisor/run/view/toolchain_table.h"
 #include "supervisor/run/view/user_folders.h"
@@ -180,7 +181,7 @@ class ToolchainFinder {
 void shelveToolchains(Shelf& shelf, Interior& interior) {
   ToolchainFinder finder(shelf, interior);
   for (const Manager& manager : knownManagers()) finder.addManager(manager);
-  for (const Path& entry : hostSearchPath()) {
+  for (const Path& entry : policy::searchPath()) {
     const Path real = follow(entry).end;
     if (!shelf.layout().shows(real) && real.native().ends_with("bin")) {
       finder.addPrefix(entry / "..");
@@ -188,7 +189,7 @@ void shelveToolchains(Shelf& shelf, Interior& interior) {
   }
   for (const char* name : kPrefixVariables) finder.passPrefixVariable(name);
   // Only now, so that a Python which the user has named too keeps its packages.
-  for (const Path& entry : hostSearchPath()) {
+  for (const Path& entry : policy::searchPath()) {
     const Path real = follow(entry).end;
     if (isWithin(real, shelf.project())) finder.addPythonBehind(real / "python");
   }

@@ -18,13 +18,9 @@ namespace {
 
 constexpr const char* kMakeFileSystem = "/sbin/mke2fs";
 
-// The file is sparse and new, so nothing in it needs to be cleared.
 void formatDisk(int file, uint64_t size) {
   ipc::check(ftruncate(file, static_cast<off_t>(size)), "cannot make the VM's disk");
-  signal(SIGCHLD, SIG_DFL);
-  Process maker({.words = {kMakeFileSystem, "-q", "-t", "ext4", "-b", "4096", "-m", "0", "-E",
-                           "lazy_itable_init=1,lazy_journal_init=1,nodiscard", "/proc/self/fd/3"},
-                 .descriptors = {Process::kNothing, Process::kNothing, STDERR_FILENO, file}});
+  Process maker({"disk", {}, {Process::kNothing, Process::kNothing, STDERR_FILENO, file}});
   if (maker.awaitExit(std::chrono::minutes(5)) == 0) return;
   throw std::system_error(EIO, std::generic_category(), "mke2fs could not format the VM's disk");
 }

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "ipc/digest.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/launcher/programs.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/state_folder.h"
 #include "supervisor/run/vm/boot/modules.h"

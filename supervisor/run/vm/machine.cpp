@@ -14,7 +14,7 @@
 #include "policy/budget.h"
 #include "policy/units.h"
 #include "supervisor/helpers/crew.h"
-#include "supervisor/helpers/launch_vm.h"
+#include "supervisor/helpers/own_scope.h"
 #include "supervisor/helpers/signals.h"
 #include "supervisor/run/vm/wiring.h"
 #include "supervisor/settings/diagnostics.h"
@@ -79,9 +79,10 @@ void awaitWordOrSignal(int channel) {
 
 }  // namespace
 
-std::optional<Cgroup> Machine::capOnHost(const Resources& caps) try {
+std::optional<Cgroup> Machine::capOnHost(const Project& project, const Resources& caps) try {
   if (caps.memory == 0 && caps.cpuPercent == 0) return std::nullopt;
-  return Cgroup({caps.memory == 0 ? 0 : caps.memory + kMemoryBesideGuest, caps.cpuPercent, 0});
+  return makeCgroup(project,
+                    {caps.memory == 0 ? 0 : caps.memory + kMemoryBesideGuest, caps.cpuPercent, 0});
 } catch (const std::runtime_error& error) {
   if (caps.cpuPercent % 100 != 0) {
     showWarning(std::string("without a cgroup, the VM gets whole cores: ") + error.what());
@@ -92,7 +93,7 @@ std::optional<Cgroup> Machine::capOnHost(const Resources& caps) try {
 Machine::Machine(const Project& project, const Settings& settings)
     : settings_(settings),
       qemu_(project, settings.enclosure.vmKernel, settings.enclosure.resources) {
-  requireVirtiofsd(project);
+  requireVirtiofsd(insideOf(project));
   if (settings.run.docker) disk_.emplace(project, settings.run);
 }
 
@@ -168,7 +169,7 @@ Child Machine::start(Child::Launch launch, const Interior& interior, const PlugI
   Child child(std::move(monitor));
   // A long setup is taken only once the guest is up. jailbox-vm ends one that hangs.
   child.channel().setTimeout(std::chrono::minutes(10));
-  files_.emplace(child.companion()->channel().fd());
+  files_.emplace(*child.companion());
   child.companion()->sendSetup(plan);
   return child;
 }

@@ -20,7 +20,7 @@ class Machine {
   using PlugIn = std::function<int(Sandbox& files, const ipc::Fd& cable)>;
 
   /// A cgroup around both sandboxes, where one can be had. The guest's own size caps the command.
-  static std::optional<Cgroup> capOnHost(const Resources& caps);
+  static std::optional<Cgroup> capOnHost(const Project& project, const Resources& caps);
 
   /// Throws, saying what to install, if a part is missing.
   Machine(const Project& project, const Settings& settings);

@@ -13,8 +13,7 @@
 #include "policy/budget.h"
 #include "policy/units.h"
 #include "supervisor/helpers/cgroup_site.h"
-#include "supervisor/helpers/launch_vm.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/helpers/process.h"
 #include "supervisor/record/files.h"
 #include "supervisor/run/vm/initramfs.h"
 #include "supervisor/run/vm/wiring.h"
@@ -134,11 +133,11 @@ std::string Qemu::troubleWithKvm() const {
 bool Qemu::bootsWithKvm() const {
   auto [console, theirs] = ipc::makeSocketPair();
   Sandbox trial = sandbox({});
-  trial.programs.push_back(helperProgram("vm"));
   trial.pass(theirs.get());
-  Task task{bareCommand(""), Process::kNothing, Process::kNothing, Process::kNothing};
-  task.command.insert(task.command.begin(), {"jailbox-vm", "trial"});
-  const Process qemu = launchIn(std::move(trial), std::move(task), {});
+  std::vector<std::string> words = bareCommand("");
+  words.insert(words.begin(), "trial");
+  const Process qemu(orderFor("vm", std::move(words), std::move(trial),
+                              {Process::kNothing, Process::kNothing, Process::kNothing}));
   theirs = {};
   pollfd ended{.fd = console.get(), .events = POLLRDHUP};
   return poll(&ended, 1, kMillisecondsForKvm) > 0 &&
@@ -155,7 +154,7 @@ std::string Qemu::describe() const {
 
 // QEMU looks for its firmware and its modules from where its program is.
 Sandbox Qemu::sandbox(const Path& disk) const {
-  Sandbox sandbox{.project = project_, .isGuest = true, .mounts = policy::libraryMounts()};
+  Sandbox sandbox{project_};
   const Path shared = program_.parent_path().parent_path() / "share";
   sandbox.mounts.insert(sandbox.mounts.end(),
                         {{Mount::ReadOnly, Path("/bin") / kQemu, program_},

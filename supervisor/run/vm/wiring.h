@@ -30,7 +30,7 @@ constexpr const char* kDiskFile = "/disk";
 
 /// Two servers offer the same tree. From the first, the guest may keep what it has read, without
 /// which each start of a program would read its libraries anew. It takes from the second what the
-/// host may change during the run.
+/// host may change during the run. An image's root is writable, and is not cached either.
 constexpr const char* kRootTag = "root";
 constexpr const char* kLiveTag = "live";
 

@@ -8,6 +8,7 @@
 #include "policy/confine/profiles.h"
 #include "supervisor/helpers/apart.h"
 #include "supervisor/helpers/bridge_client.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/serve/prescan/question.h"
 #include "supervisor/serve/prescan/scan_worker.h"
 
@@ -69,7 +70,7 @@ void show(int screen, std::string_view text) try {
 std::string scanAndAsk(const Project& project, const Settings& settings, bool asks, int screen) {
   signal(SIGINT, SIG_IGN);  // The original speaks for both.
   std::optional<ScanWorker> worker(std::in_place, project, settings);
-  policy::confine(policy::supervisorProfile(worker->child().withGrants({})));
+  confineForGood(policy::supervisorProfile(worker->child().withGrants({})));
   ScanReport report = worker->scan(/*includeIgnored=*/false, screen);
   worker.reset();
   show(screen, report.text(kMaxRows, /*numbered=*/asks));

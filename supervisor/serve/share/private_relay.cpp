@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <sstream>
 
+#include "ipc/handover.h"
 #include "ipc/session_record.h"
 #include "policy/text.h"
-#include "supervisor/helpers/programs.h"
-#include "supervisor/settings/diagnostics.h"
+#include "supervisor/helpers/sandbox.h"
 
 namespace supervisor {
 namespace {
@@ -29,14 +28,11 @@ constexpr Option kPassedOn[] = {
     {"origin", "ORIGIN", "Let web pages from there use the MCP URL"},
 };
 
-Process start(const Project& project, std::vector<std::string> words, int line, int errors) {
-  // Were this inherited as ignored, we could not learn how the relay ended.
-  signal(SIGCHLD, SIG_DFL);
-  showDetail(fmt::to_string(fmt::join(words, " ")));
-  const fs::path bwrap = policy::findBwrap(insideOf(project));
-  return Process({.words = std::move(words),
-                  .descriptors = {line, line, errors},
-                  .environment = {"PATH=" + bwrap.parent_path().native()}});
+// One line, in one write.
+std::istringstream lineFrom(const ipc::Fd& pipe) {
+  char line[kMaxText];
+  return std::istringstream(
+      std::string(line, ipc::check(read(pipe.get(), line, sizeof line), "cannot hear the relay")));
 }
 
 }  // namespace
@@ -45,11 +41,10 @@ std::vector<Option> PrivateRelay::options() {
   return {std::begin(kPassedOn), std::end(kPassedOn)};
 }
 
-std::vector<std::string> PrivateRelay::commandLine(const Settings& settings,
-                                                   const Arguments& arguments) {
+std::vector<std::string> PrivateRelay::argumentsFor(const Settings& settings,
+                                                    const Arguments& arguments) {
   const fs::path keyFolder = ipc::xdgFolders("XDG_STATE_HOME", ".local/state").at(0) / "share";
-  std::vector<std::string> words = {helperProgram("relay"), "private",
-                                    "--state=" + keyFolder.native(),
+  std::vector<std::string> words = {"--state=" + keyFolder.native(),
                                     fmt::format("--max-file-size={}", settings.limits.fileSize)};
   if (settings.access.writable) words.emplace_back("--write");
   if (!settings.supervised) words.emplace_back("--standard");
@@ -67,27 +62,40 @@ std::vector<std::string> PrivateRelay::commandLine(const Settings& settings,
   return words;
 }
 
-PrivateRelay::PrivateRelay(const Project& project, std::vector<std::string> words, Ends line,
-                           Ends errors)
-    : process_(start(project, std::move(words), line.second.get(), errors.second.get())),
-      lifeline_(std::move(line.first)),
-      errors_(std::move(errors.first)) {
-  line.second = {};
-  errors.second = {};
-  readReport();
+// Returns the relay's setup and its listeners.
+std::vector<ipc::Fd> PrivateRelay::prepare() {
+  auto [ours, theirs] = ipc::makeSocketPair();
+  auto [output, printing] = ipc::makePipe();
+  ipc::Fd complaining;
+  std::tie(errors_, complaining) = ipc::makePipe();
+  Process start({"relay start", {}, {theirs.get(), printing.get(), complaining.get()}});
+  theirs = {};
+  printing = {};
+  complaining = {};
+  std::vector<ipc::Fd> given;
+  while (ipc::Fd next = ipc::takeOver(ours)) given.push_back(std::move(next));
+  if (lineFrom(output) >> invitation_.apiUrl >> buyerUrl_ >> publicKey_) return given;
+  if (start.awaitExit(kPatience) == kWrongUsage) throw UsageError(complaintOf(start));
+  throw std::runtime_error(complaintOf(start));
 }
 
-void PrivateRelay::readReport() {
-  // One line, in one write.
-  char line[kMaxText];
-  const ssize_t size = ipc::check(read(lifeline_.get(), line, sizeof line), "read");
-  std::istringstream words(std::string(line, size));
-  if (words >> invitation_.apiUrl >> buyerUrl_ >> publicKey_ >> invitation_.jobId >> uid_ >>
-      invitation_.agentToken) {
-    return;
-  }
-  if (process_.awaitExit(kPatience) == kWrongUsage) throw UsageError(complaint());
-  throw std::runtime_error(complaint());
+PrivateRelay::PrivateRelay(const Project& project) {
+  const std::vector<ipc::Fd> given = prepare();
+  Sandbox sandbox{project};
+  for (const ipc::Fd& descriptor : given) sandbox.pass(descriptor.get());
+  auto [report, reporting] = ipc::makePipe();
+  ipc::Fd tied;
+  ipc::Fd complaining;
+  std::tie(lifeline_, tied) = ipc::makeSocketPair();
+  std::tie(errors_, complaining) = ipc::makePipe();
+  process_.emplace(orderFor("relay", {"confined"}, std::move(sandbox),
+                            {tied.get(), reporting.get(), complaining.get()}));
+  reporting = {};
+  complaining = {};
+  if (lineFrom(report) >> invitation_.jobId >> uid_ >> invitation_.agentToken) return;
+  const std::string said = complaint();
+  throw std::runtime_error(said.starts_with("bwrap") ? said + '\n' + policy::adviceForBwrap(said)
+                                                     : said);
 }
 
 void PrivateRelay::admit(Settings& settings) const {
@@ -95,9 +103,9 @@ void PrivateRelay::admit(Settings& settings) const {
   settings.uid = uid_;
 }
 
-std::string PrivateRelay::complaint() {
+std::string PrivateRelay::complaintOf(Process& process) const {
   constexpr std::string_view kName = "jailbox-relay: ";
-  const std::optional<int> status = process_.awaitExit(kPatience);
+  const std::optional<int> status = process.awaitExit(kPatience);
   if (!status) return "the relay does not answer";
   const std::string said = ipc::readAll(errors_.get(), kMaxText, "cannot hear the relay");
   if (said.empty()) return "the relay " + policy::describeExit(*status);

@@ -5,21 +5,24 @@
 
 #include "supervisor/helpers/process.h"
 #include "supervisor/serve/share/invitation.h"
+#include "supervisor/settings/project.h"
 #include "supervisor/settings/settings.h"
 
 namespace supervisor {
 
-/// A jailbox-relay with one job, which binds its port and confines itself. It stores nothing, and
+/// A jailbox-relay with one job, in a sandbox of its own. It stores nothing, and
 /// ends with this object or this process.
 class PrivateRelay {
  public:
   /// The flags that are passed on to it.
   static std::vector<Option> options();
 
-  /// Returns once it listens. The job's terms are those of `settings`.
-  PrivateRelay(const Project& project, const Settings& settings, const Arguments& arguments)
-      : PrivateRelay(project, commandLine(settings, arguments), ipc::makeSocketPair(),
-                     ipc::makePipe()) {}
+  /// For the charter. The job's terms are those of `settings`.
+  static std::vector<std::string> argumentsFor(const Settings& settings,
+                                               const Arguments& arguments);
+
+  /// Returns once it listens.
+  explicit PrivateRelay(const Project& project);
 
   const Invitation& invitation() const { return invitation_; }
   const std::string& publicKey() const { return publicKey_; }
@@ -31,17 +34,14 @@ class PrivateRelay {
   int lifeline() const { return lifeline_.get(); }
 
   /// Why it is gone.
-  std::string complaint();
+  std::string complaint() { return complaintOf(*process_); }
 
  private:
-  using Ends = std::pair<ipc::Fd, ipc::Fd>;
-
-  static std::vector<std::string> commandLine(const Settings& settings, const Arguments& arguments);
-  PrivateRelay(const Project& project, std::vector<std::string> words, Ends line, Ends errors);
-  void readReport();
+  std::string complaintOf(Process& process) const;
+  std::vector<ipc::Fd> prepare();
 
   /// It is destroyed last, when the relay has been told to leave.
-  Process process_;
+  std::optional<Process> process_;
   ipc::Fd lifeline_;
   ipc::Fd errors_;
   Invitation invitation_;

@@ -15,7 +15,6 @@ const PROGRAMS = [
   'fsworker/fetcher/jailbox-fetcher',
   'fsworker/git/jailbox-git',
   'fsworker/stage/jailbox-stager',
-  'fsworker/stage/jailbox-overlay',
   'netbridge/jailbox-netbridge',
   'netbridge/relay/program/jailbox-relay',
   'netbridge/broker/jailbox-broker',

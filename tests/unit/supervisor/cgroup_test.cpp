@@ -185,8 +185,10 @@ bool canFork() {
 
 class RealCgroup : public testing::Test {
  protected:
-  void SetUp() override {
-    if (!Cgroup::make({})) GTEST_SKIP() << "no cgroup is delegated to this user";
+  void SetUp() override try {
+    const Cgroup possible(Resources{});
+  } catch (const std::runtime_error&) {
+    GTEST_SKIP() << "no cgroup is delegated to this user";
   }
 };
 
@@ -207,8 +209,8 @@ TEST_F(RealCgroup, TheKernelEnforcesTheCaps) {
 TEST_F(RealCgroup, StartsSideBySideLeaveEachOtherAlone) {
   const auto makeMany = [] {
     for (int round = 0; round < 50; ++round) {
-      const std::optional<Cgroup> cgroup = Cgroup::make({});
-      if (!cgroup || statusInside(*cgroup, [&] { return cgroup->holds(getpid()); }) != 0) return 1;
+      const Cgroup cgroup(Resources{});
+      if (statusInside(cgroup, [&] { return cgroup.holds(getpid()); }) != 0) return 1;
     }
     return 0;
   };
@@ -221,7 +223,7 @@ TEST_F(RealCgroup, StartsSideBySideLeaveEachOtherAlone) {
 }
 
 TEST(NoCaps, NeedNoCgroup) {
-  EXPECT_FALSE(Cgroup::make({0, 0, 0}));
+  EXPECT_THROW(Cgroup(Resources{0, 0, 0}), std::runtime_error);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@
 #include "policy/confine/vm_profile.h"
 #include "supervisor/helpers/sandbox.h"
 #include "supervisor/run/vm/host/tenant.h"
+#include "supervisor/run/vm/wiring.h"
 
 namespace vm {
 namespace {
@@ -68,8 +69,8 @@ class FileSide {
     // A file of an overlay can change its inode when it is first written, so the guest must ask
     // again.
     const char* rootCache = plan.getHasImage() ? "auto" : "always";
-    servers_.emplace_back(loop_, startServer(command, "root", rootCache, lifeline_));
-    servers_.emplace_back(loop_, startServer(command, "live", "auto", lifeline_));
+    servers_.emplace_back(loop_, startServer(command, kRootTag, rootCache, lifeline_));
+    servers_.emplace_back(loop_, startServer(command, kLiveTag, "auto", lifeline_));
     // Held, since the guest can rename what lies around them.
     for (const std::string& path : belowGuestRoot(plan.getSockets())) {
       sockets_.emplace_back(ipc::check(open(path.c_str(), O_PATH | O_CLOEXEC), path));

@@ -6,40 +6,38 @@
 #include <cstring>
 #include <fstream>
 
-#include "supervisor/helpers/bundle.h"
-#include "supervisor/helpers/programs.h"
+#include "supervisor/launcher/bundle.h"
+#include "supervisor/launcher/programs.h"
 
-namespace supervisor {
+namespace supervisor::launcher {
 namespace {
 
 namespace fs = std::filesystem;
 
-using Words = std::vector<std::string>;
-
-Words wrapHelper(Sandbox& sandbox, const Words& command) {
-  addBundle(sandbox, command);
+Words wrapHelper(Draft& draft, const Words& command) {
+  addBundle(draft, command);
   return {"--root", "/tmp/state", "--network=none", "run", "--bundle", kBundleFolder, "worker"};
 }
 
-Words wrapGuest(Sandbox& sandbox, Words command) {
+Words wrapGuest(Draft& draft, Words command) {
   // gVisor covers /dev with its own, so the command cannot reach the runtime's control socket
   // there.
   const std::string folder = "/dev/runsc";
-  if (!sandbox.hasImage) {
+  if (!draft.order.hasImage) {
     command.insert(command.end(), {std::to_string(getuid()), std::to_string(getgid())});
   }
-  mountProgram(sandbox, helperProgram("stat.so"));
+  draft.mountProgram(helperProgram("stat.so"));
   // An image's is covered already, and bwrap cannot mount on such a cover.
   const std::string preload = "/etc/ld.so.preload";
-  std::erase_if(sandbox.mounts, [&](const Mount& it) { return it.place == preload; });
-  sandbox.mounts.insert(sandbox.mounts.end(),
-                        {{Mount::Text, preload, sandbox.programFolder + "/jailbox-stat.so\n"},
-                         {Mount::Text, folder + "/config.json", describeBundle(sandbox, command)},
-                         {Mount::Folder, "/sys"}});
+  std::erase_if(draft.order.mounts, [&](const Mount& it) { return it.place == preload; });
+  draft.order.mounts.insert(draft.order.mounts.end(),
+                            {{Mount::Text, preload, draft.programFolder + "/jailbox-stat.so\n"},
+                             {Mount::Text, folder + "/config.json", describeBundle(draft, command)},
+                             {Mount::Folder, "/sys"}});
   return {"--root", folder + "/state", "--network=host", "--file-access=shared", "--overlay2=none",
           // It is all or none: gVisor has no Landlock, and could not mount under the host's.
-          sandbox.usesHostSockets ? "--host-uds=all" : "--host-uds=none", "run", "--bundle", folder,
-          "guest"};
+          draft.order.usesHostSockets ? "--host-uds=all" : "--host-uds=none", "run", "--bundle",
+          folder, "guest"};
 }
 
 // It starts in the guest's root, outside gVisor. A loader or a shell there would be the image's.
@@ -61,16 +59,16 @@ void requireStatic(const fs::path& program) {
 }
 
 // Newer releases keep parts of themselves in a folder beside runsc, or beside what that links to.
-void mountSidecars(Sandbox& sandbox, const fs::path& runsc) {
+void mountSidecars(Draft& draft, const fs::path& runsc) {
   for (const fs::path& beside : {runsc, fs::canonical(runsc)}) {
     const fs::path folder = beside.parent_path() / "gvisor-bin";
     if (!fs::is_directory(folder)) continue;
     for (const fs::path& program : fs::directory_iterator(folder)) {
-      if (sandbox.project.contains(program)) {
+      if (draft.bounds.distrust(draft.order)(program)) {
         throw std::runtime_error(program.native() + " lies inside the project");
       }
-      if (sandbox.hasImage) requireStatic(program);
-      mountProgram(sandbox, program, "gvisor-bin");
+      if (draft.order.hasImage) requireStatic(program);
+      draft.mountProgram(program, "gvisor-bin");
     }
     return;
   }
@@ -78,14 +76,14 @@ void mountSidecars(Sandbox& sandbox, const fs::path& runsc) {
 
 }  // namespace
 
-void wrapInGvisor(Sandbox& sandbox, Task& task) {
-  const fs::path runsc = requireRuntime(sandbox);
-  if (sandbox.hasImage) requireStatic(runsc);
-  task.command =
-      sandbox.isGuest ? wrapGuest(sandbox, task.command) : wrapHelper(sandbox, task.command);
-  task.command.insert(task.command.begin(), {"runsc", "--rootless=true", "--ignore-cgroups"});
-  mountProgram(sandbox, runsc);
-  mountSidecars(sandbox, runsc);
+void wrapInGvisor(Draft& draft) {
+  const fs::path runsc = draft.bounds.requireProgram("runsc", draft.order);
+  if (draft.order.hasImage) requireStatic(runsc);
+  draft.command =
+      draft.role.isGuest() ? wrapGuest(draft, draft.command) : wrapHelper(draft, draft.command);
+  draft.command.insert(draft.command.begin(), {"runsc", "--rootless=true", "--ignore-cgroups"});
+  draft.mountProgram(runsc);
+  mountSidecars(draft, runsc);
 }
 
-}  // namespace supervisor
+}  // namespace supervisor::launcher

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "policy/confine/bwrap.h"
-#include "supervisor/settings/project.h"
 
 namespace supervisor {
 
@@ -25,7 +24,7 @@ std::filesystem::path helperProgram(std::string_view name);
 
 std::filesystem::path ownProgram();
 
-/// No program is taken from the project, where an agent may have put it.
-policy::Distrust insideOf(const Project& project);
+/// Throws, saying what to install, if there is none.
+std::filesystem::path requireVirtiofsd(const policy::Distrust& distrusts);
 
 }  // namespace supervisor

@@ -1,6 +1,7 @@
-#include "supervisor/helpers/programs.h"
+#include "supervisor/launcher/programs.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -22,7 +23,6 @@ constexpr Helper kHelpers[] = {
     {"init", "supervisor/run/init"},
     {"netbridge", "netbridge", true},
     {"netns", "netbridge/netns"},
-    {"overlay", "fsworker/stage"},
     {"pauser", "supervisor/run/pauser"},
     {"proxy", "netbridge/proxy"},
     {"relay", "netbridge/relay/program"},
@@ -59,8 +59,14 @@ fs::path helperProgram(std::string_view name) {
       fmt::format("cannot find {} near {}; install jailbox again", file, here.native()));
 }
 
-policy::Distrust insideOf(const Project& project) {
-  return [&project](const fs::path& program) { return project.contains(program); };
+fs::path requireVirtiofsd(const policy::Distrust& distrusts) {
+  if (const auto found = policy::findOnPath("virtiofsd", distrusts)) return fs::canonical(*found);
+  for (const char* place : {"/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd"}) {
+    if (access(place, X_OK) == 0 && !distrusts(place)) return fs::canonical(place);
+  }
+  throw std::runtime_error(
+      "a VM needs virtiofsd; install it (on Debian 13 and Ubuntu: sudo apt install virtiofsd, and "
+      "on Debian 12: qemu-system-common)");
 }
 
 }  // namespace supervisor

@@ -1,13 +1,12 @@
 // bwrap > jailbox-vmfs > virtiofsd, which serves the sandbox's files to a VM in another bwrap
 
-#include "supervisor/helpers/launch_vm.h"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "supervisor/helpers/programs.h"
+#include "supervisor/launcher/enclose.h"
+#include "supervisor/launcher/programs.h"
 
-namespace supervisor {
+namespace supervisor::launcher {
 namespace {
 
 namespace fs = std::filesystem;
@@ -18,7 +17,7 @@ constexpr const char* kNeedlessCapabilities =
 
 // QEMU had one of its own, in C, up to version 7.2. Each changes its root, so that ".." leads
 // nowhere, and each is given its socket as descriptor 3. jailbox-vmfs completes the last word.
-std::vector<std::string> virtiofsdCommand(const fs::path& program) {
+Words virtiofsdCommand(const fs::path& program) {
   if (program.parent_path().filename() == "qemu") {
     return {
         "virtiofsd", "--fd=3", "--rlimit-nofile=0", "-o",
@@ -48,41 +47,28 @@ void makeRoomForKernel(std::vector<Mount>& mounts) {
 
 }  // namespace
 
-fs::path requireVirtiofsd(const Project& project) {
-  if (const auto found = policy::findOnPath("virtiofsd", insideOf(project))) {
-    return fs::canonical(*found);
-  }
-  for (const char* place : {"/usr/libexec/virtiofsd", "/usr/lib/qemu/virtiofsd"}) {
-    if (access(place, X_OK) == 0 && !project.contains(place)) return fs::canonical(place);
-  }
-  throw std::runtime_error(
-      "a VM needs virtiofsd; install it (on Debian 13 and Ubuntu: sudo apt install virtiofsd, and "
-      "on "
-      "Debian 12: qemu-system-common)");
-}
-
-void wrapInVm(Sandbox& sandbox, Task& task) {
-  std::string command = sandbox.programFolder + '/';
-  for (const std::string& word : task.command) command.append(word).push_back('\0');
-  std::vector<Mount> files = std::exchange(sandbox.mounts, {});
+void wrapInVm(Draft& draft) {
+  std::string command = draft.programFolder + '/';
+  for (const std::string& word : draft.command) command.append(word).push_back('\0');
+  std::vector<Mount> files = std::exchange(draft.order.mounts, {});
   makeRoomForKernel(files);
   files.push_back({Mount::Text, kVmCommandFile, command});
   for (Mount& mount : files) mount.place = kVmRoot + (mount.place == "/" ? "" : mount.place);
 
   // Ours come first, so that no link among the guest's files has a say in where they go.
-  const fs::path virtiofsd = requireVirtiofsd(sandbox.project);
-  sandbox.mounts = policy::libraryMounts();
-  sandbox.programFolder = "/bin";
-  mountProgram(sandbox, helperProgram("vmfs"));
-  sandbox.mounts.push_back({Mount::ReadOnly, "/bin/virtiofsd", virtiofsd});
-  sandbox.mounts.insert(sandbox.mounts.end(), files.begin(), files.end());
+  const fs::path virtiofsd = requireVirtiofsd(draft.bounds.distrust(draft.order));
+  draft.order.mounts = policy::libraryMounts();
+  draft.programFolder = "/bin";
+  draft.mountProgram(helperProgram("vmfs"));
+  draft.order.mounts.push_back({Mount::ReadOnly, "/bin/virtiofsd", virtiofsd});
+  draft.order.mounts.insert(draft.order.mounts.end(), files.begin(), files.end());
 
-  sandbox.runtime = Runtime::Bwrap;
-  sandbox.mapsToRoot = std::exchange(sandbox.hasImage, false);
+  draft.order.runtime = Runtime::Bwrap;
+  draft.mapsToRoot = std::exchange(draft.order.hasImage, false);
   // With the second, virtiofsd gives up both for good.
-  sandbox.capabilities = {"CAP_SYS_CHROOT", "CAP_SETPCAP"};
-  task.command = virtiofsdCommand(virtiofsd);
-  task.command.insert(task.command.begin(), "jailbox-vmfs");
+  draft.capabilities = {"CAP_SYS_CHROOT", "CAP_SETPCAP"};
+  draft.command = virtiofsdCommand(virtiofsd);
+  draft.command.insert(draft.command.begin(), "jailbox-vmfs");
 }
 
-}  // namespace supervisor
+}  // namespace supervisor::launcher

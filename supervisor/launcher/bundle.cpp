@@ -1,10 +1,10 @@
-#include "supervisor/helpers/bundle.h"
+#include "supervisor/launcher/bundle.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 
-namespace supervisor {
+namespace supervisor::launcher {
 namespace {
 
 using Json = nlohmann::json;
@@ -19,26 +19,26 @@ Json mount(std::string_view type, std::string_view source, std::string_view dest
   return {{"type", type}, {"source", source}, {"destination", destination}, {"options", options}};
 }
 
-Json mountsOf(const Sandbox& sandbox) {
+Json mountsOf(const Draft& draft) {
   Json mounts = {
       mount("proc", "proc", "/proc", {"nosuid", "nodev", "noexec"}),
       mount("tmpfs", "tmpfs", "/dev", {"nosuid", "noexec", "size=64k"}),
   };
-  if (sandbox.isGuest) return mounts;
+  if (draft.role.isGuest()) return mounts;
   // By this source the worker knows that runc is around it.
   mounts.push_back(
-      mount("tmpfs", name(sandbox.runtime), "/tmp", {"nosuid", "nodev", "noexec", "size=64m"}));
+      mount("tmpfs", name(draft.order.runtime), "/tmp", {"nosuid", "nodev", "noexec", "size=64m"}));
   // A bind mount is read-only if its source is.
-  for (const std::string& share : outermostPlaces(sandbox)) {
+  for (const std::string& share : outermostPlaces(draft)) {
     mounts.push_back(mount("bind", share, share, {"rbind"}));
   }
   return mounts;
 }
 
-Json processOf(const Sandbox& sandbox, const std::vector<std::string>& command) {
+Json processOf(const Draft& draft, const Words& command) {
   Json user = {{"uid", 0}, {"gid", 0}};
   Json capabilities = Json::array();
-  if (sandbox.runtime == Runtime::Runc) {
+  if (draft.order.runtime == Runtime::Runc) {
     // bwrap needs it to map user 0, and drops it.
     capabilities.push_back("CAP_SETFCAP");
   } else {
@@ -47,7 +47,7 @@ Json processOf(const Sandbox& sandbox, const std::vector<std::string>& command) 
   }
   return {
       {"args", command},
-      {"env", {"PATH=" + sandbox.programFolder}},
+      {"env", {"PATH=" + draft.programFolder}},
       {"cwd", "/"},
       {"user", std::move(user)},
       {"noNewPrivileges", true},
@@ -58,40 +58,41 @@ Json processOf(const Sandbox& sandbox, const std::vector<std::string>& command) 
 
 }  // namespace
 
-std::string describeBundle(const Sandbox& sandbox, const std::vector<std::string>& command) {
+std::string describeBundle(const Draft& draft, const Words& command) {
   Json namespaces;
   for (const char* type : {"mount", "pid", "ipc", "uts"}) {
     namespaces.push_back({{"type", type}});
   }
-  if (!sandbox.isGuest) namespaces.push_back({{"type", "network"}});
+  if (!draft.role.isGuest()) namespaces.push_back({{"type", "network"}});
   // A guest's root is the sandbox around the runtime, with its files, /tmp and network.
   const Json bundle = {
       {"ociVersion", "1.0.2"},
       {"hostname", "jailbox"},
-      {"root", {{"path", sandbox.isGuest ? "/" : kRoot}, {"readonly", !sandbox.isGuest}}},
-      {"process", processOf(sandbox, command)},
-      {"mounts", mountsOf(sandbox)},
+      {"root", {{"path", draft.role.isGuest() ? "/" : kRoot}, {"readonly", !draft.role.isGuest()}}},
+      {"process", processOf(draft, command)},
+      {"mounts", mountsOf(draft)},
       {"linux", {{"namespaces", std::move(namespaces)}}},
   };
   return bundle.dump();
 }
 
-void addBundle(Sandbox& sandbox, const std::vector<std::string>& command) {
-  const std::string description = describeBundle(sandbox, command);
-  sandbox.mounts.insert(sandbox.mounts.end(),
-                        {{Mount::Devices, "/dev"},
-                         {Mount::Memory, "/tmp"},
-                         {Mount::Memory, kRoot},
-                         {Mount::Text, std::string(kBundleFolder) + "/config.json", description}});
+void addBundle(Draft& draft, const Words& command) {
+  const std::string description = describeBundle(draft, command);
+  draft.order.mounts.insert(
+      draft.order.mounts.end(),
+      {{Mount::Devices, "/dev"},
+       {Mount::Memory, "/tmp"},
+       {Mount::Memory, kRoot},
+       {Mount::Text, std::string(kBundleFolder) + "/config.json", description}});
 }
 
-std::vector<std::string> outermostPlaces(const Sandbox& sandbox) {
-  std::vector<std::string> places;
-  for (const Mount& mount : sandbox.mounts) {
+Words outermostPlaces(const Draft& draft) {
+  Words places;
+  for (const Mount& mount : draft.order.mounts) {
     const auto holds = [&](const std::string& it) { return mount.place.starts_with(it + '/'); };
     if (std::ranges::none_of(places, holds)) places.push_back(mount.place);
   }
   return places;
 }
 
-}  // namespace supervisor
+}  // namespace supervisor::launcher

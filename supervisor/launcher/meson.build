@@ -1,0 +1,17 @@
+supervisor_sources += files(
+  'begin.cpp',
+  'bounds.cpp',
+  'bundle.cpp',
+  'enclose.cpp',
+  'errands.cpp',
+  'favours.cpp',
+  'gvisor.cpp',
+  'message.cpp',
+  'overlay.cpp',
+  'programs.cpp',
+  'roles.cpp',
+  'runc.cpp',
+  'server.cpp',
+  'spawn.cpp',
+  'vm.cpp',
+)

@@ -1,0 +1,128 @@
+// The walls of a command's start, and the launcher's checks. tests/doubles/planner.cpp stands in
+// for a command that has gone wrong.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { test } from 'node:test';
+
+import { link } from './support/files.mjs';
+import { serveMcp } from './support/mcp.mjs';
+import { Proc } from './support/proc.mjs';
+import { BUILD, scratch } from './support/scratch.mjs';
+import { copyPrograms } from './support/users.mjs';
+import { until } from './support/wait.mjs';
+
+/** `step(command, ...words)` gives what the planner prints. */
+function planning(t) {
+  const box = scratch(t, { '../other/data/upper/a': '', '../other/data/work/a': '' });
+  const planner = path.join(copyPrograms(box), 'supervisor/planner');
+  fs.copyFileSync(path.join(BUILD, 'tests/doubles/planner'), planner);
+  const step = async (command, ...words) =>
+    (await box.spawn(planner, [command, box.project, ...words]).exit()).stdout.trim();
+  return { box, step, other: box.path('../other'), state: `${box.env.XDG_STATE_HOME}/jailbox` };
+}
+
+async function listenAt(box, name) {
+  const server = net.createServer((it) => it.destroy());
+  await new Promise((resolve) =>
+    server.listen({ path: box.path(name), writableAll: true }, resolve),
+  );
+  box.defer(() => server.close());
+  return box.path(name);
+}
+
+test('a command can execute nothing, and reach no socket', async (t) => {
+  const { box, step } = planning(t);
+  for (const [words, refusal] of [
+    [['execute'], 'exec: Permission denied'],
+    [['socket'], 'socket: Address family not supported by protocol'],
+    [['connect', await listenAt(box, '../socket')], 'connect: Permission denied'],
+  ]) {
+    assert.equal(await step('free', ...words), 'done');
+    assert.equal(await step('run', ...words), refusal);
+  }
+});
+
+test('a command writes only in the state folder', async (t) => {
+  const { box, step, other, state } = planning(t);
+  const { checks } = JSON.parse((await box.run(['doctor', '--json'])).stdout);
+  if (checks.find((it) => it.name === 'landlock').status !== 'ok') return t.skip('no Landlock');
+  assert.equal(await step('run', 'write', `${state}/new`), 'done');
+  for (const file of [`${other}/new`, box.path('new')]) {
+    assert.equal(await step('run', 'write', file), 'write: Permission denied');
+    assert.ok(!fs.existsSync(file));
+    assert.equal(await step('free', 'write', file), 'done');
+  }
+});
+
+test('a sandbox writes only where its role and the charter allow', async (t) => {
+  const { box, step, other, state } = planning(t);
+  const mount = (role, source) => step('run', 'mount', role, 'rw', '/workspace', source);
+  const refusal = (role, place) => `the launcher refuses to let jailbox-${role} write ${place}`;
+  assert.equal(await mount('committer', box.project), 'done');
+  assert.equal(await mount('stager', state), 'done');
+  assert.equal(await mount('committer', other), refusal('committer', other));
+  for (const role of ['fsworker', 'stager', 'init']) {
+    assert.equal(await mount(role, box.project), refusal(role, box.project));
+  }
+  box.plant({ [path.relative(box.project, `${state}/way`)]: link(other) });
+  assert.equal(await mount('stager', `${state}/way`), refusal('stager', other));
+  assert.match(await step('run', 'start', 'overlay', other), /refuses an overlay in data\/upper/);
+});
+
+test('a helper gets no stray mount, and a guest no socket that was not named', async (t) => {
+  const { box, step, other } = planning(t);
+  const show = (role, place, source) => step('run', 'mount', role, 'ro', place, source);
+  assert.equal(await show('fsworker', '/workspace', other), 'done');
+  for (const role of ['fsworker', 'git', 'broker']) {
+    for (const place of ['/etc/ld.so.preload', '/workspace/../etc']) {
+      assert.match(await show(role, place, other), /refuses a mount at/);
+    }
+  }
+  assert.equal(await show('init', '/other', other), 'done');
+  assert.match(await show('init', '/socket', await listenAt(box, '../socket')), /refuses to show/);
+});
+
+test('the launcher starts only what its tables and the charter name', async (t) => {
+  const { step } = planning(t);
+  for (const [words, answer] of [
+    [['run', 'start', 'command', 'true'], /^done$/],
+    [['run', 'start', 'command', 'false'], /refuses that command/],
+    [['run', 'start', '/bin/true'], /refuses to start \/bin\/true/],
+    [['run', 'start', 'jailbox'], /refuses a further command/],
+    [['run', 'start', 'proxy'], /^done$/],
+    [['mcp', 'start', 'proxy'], /refuses jailbox-proxy to this command/],
+    [['run', 'online', 'forwarder'], /^done$/],
+    [['run', 'online', 'init'], /refuses the host's network for jailbox-init/],
+    [['mcp', 'online', 'netbridge'], /refuses the host's network for jailbox-netbridge/],
+    [['mcp', 'charter'], /refuses a charter now/],
+    [['status', 'start', 'auditor'], /refuses a charter now/],
+    [['apply', 'start', 'auditor'], /^done$/],
+    [['apply', 'start', 'command', 'true'], /refuses that command/],
+    [['run', 'late', 'forwarder'], /^done$/],
+    [['run', 'late', 'command', 'true'], /refuses to start command now/],
+  ]) {
+    assert.match(await step(...words), answer, words.join(' '));
+  }
+});
+
+const launchersOf = ({ pid }) =>
+  new Proc(pid).descendants.filter((it) => it.field('Name') === 'jailbox-launche');
+
+test('a command is confined before it reads its configuration', async (t) => {
+  const box = scratch(t);
+  const config = `${box.env.XDG_CONFIG_HOME}/jailbox/config.toml`;
+  box.plant({ [path.relative(box.project, `${config}.unused`)]: '' });
+  await box.spawn('mkfifo', [config]).exit();
+  const jailbox = box.start(['mcp', '.']);
+  const filters = new Proc(process.pid).filters;
+  // It waits at the FIFO for as long as the test lasts.
+  await until(() => new Proc(jailbox.pid).filters > filters);
+  assert.equal(launchersOf(jailbox)[0].filters, filters);
+});
+
+test('the launcher is gone before an MCP client is heard', async (t) => {
+  const { jailbox } = await serveMcp(scratch(t));
+  assert.deepEqual(launchersOf(jailbox), []);
+});
