@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,13 @@ namespace {
 
 constexpr std::chrono::seconds kPatience{30};
 constexpr int kMillisecondsToDie = 2000;
+
+// A large answer then passes in one piece, not with two wake-ups for each 200 KiB. The kernel may
+// grant less, which costs only time.
+void widenForAnswers(int sender) {
+  constexpr int kBytes = 1 << 20;
+  setsockopt(sender, SOL_SOCKET, SO_SNDBUF, &kBytes, sizeof kBytes);
+}
 
 // It closes our copy of `errors` even if it fails, or ErrorPipe would wait for that.
 Process start(Child::Launch& launch, const std::vector<int>& doors, int channel, ipc::Fd errors) {
@@ -38,6 +46,8 @@ Child::Child(Launch& launch, const std::vector<int>& doors, Ends ends)
       process_(start(launch, doors, ends.channel.second.get(), std::move(ends.errors.second))),
       channel_(std::move(ends.channel.first), ipc::kSmallFrame) {
   channel_.setTimeout(kPatience);
+  if (launch.role == "fsworker") widenForAnswers(ends.channel.second.get());
+  if (launch.role == "netbridge") widenForAnswers(channel_.fd());
   ipc::setNonBlocking(errors_.fd.get());
   if (launch.companion) companion_.reset(new Child(*launch.companion, doors));
   if (cgroup_) cgroup_->closeDoors();

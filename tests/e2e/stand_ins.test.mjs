@@ -52,6 +52,21 @@ test('the agent reads, edits, writes and moves a file, and its secrets stay', as
   assertUntold([JSON.stringify(relay.events), stdout, patch, ...logsOf(box)], [FILE, edited]);
 });
 
+test('the log has the hash of what a large file shows, with a secret or without', async (t) => {
+  const clean = 'x = 1\n'.repeat(100_000);
+  const box = scratch(t, { clean, [path]: clean + FILE });
+  const { agent, finish } = await serveMcp(box);
+  const shown = [await agent.read('clean'), await agent.read(path)];
+  await finish();
+  assert.deepEqual(
+    sessions(box)[0]
+      .entriesOf('read')
+      .map((entry) => entry.contentHash),
+    shown.map((text) => `sha256:${sha256(text)}`),
+  );
+  assertUntold([shown[1], ...logsOf(box)], [clean + FILE]);
+});
+
 test('a search runs on the stand-ins, which the next session has too', async (t) => {
   const box = scratch(t, { [path]: FILE });
   const first = await serveMcp(box);
