@@ -67,7 +67,7 @@ Batch::Batch(const Site& site, capnp::List<ipc::Change>::Reader changes)
 
 void Batch::prepare(const Site& site, Members members) {
   forEachLive(members, [&](Member& it) { it.commit.emplace(site, it.change, it.outcome); });
-  forEachLive(members, [](Member& it) { it.commit->startSync(); });
+  if (members.size() > 1) forEachLive(members, [](Member& it) { it.commit->startSync(); });
   forEachLive(members, [](Member& it) { it.commit->syncBytes(); });
 }
 

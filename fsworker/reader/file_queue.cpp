@@ -6,6 +6,7 @@ namespace fsworker {
 namespace {
 
 constexpr size_t kMinBatch = 64;
+constexpr size_t kLongestRun = 32;
 
 }  // namespace
 
@@ -13,9 +14,9 @@ void FileQueue::drain(Source& source, uint64_t limit, const Visit& visit) {
   const Want want{.part = ipc::Part::BYTES, .limit = limit, .knownAsFile = true};
   std::vector<Job> taken;
   std::vector<policy::RelativePath> paths;
-  while (topUp(taken, source.reach())) {
-    paths.resize(taken.size());
-    std::ranges::transform(taken, paths.begin(), &Job::path);
+  while (taken.size() >= source.reach() || topUp(taken, source.reach())) {
+    paths.resize(std::min(taken.size(), source.reach()));
+    for (size_t i = 0; i < paths.size(); ++i) paths[i] = taken[i].path;
     const std::span<const Fetched> files = source.fetch(want, paths);
     for (size_t i = 0; i < files.size(); ++i) {
       if (!visit(taken[i], Fetched(files[i]))) return;
@@ -58,6 +59,8 @@ void FileQueue::refill(size_t batch) {
 
 void FileQueue::pop(std::vector<Job>& taken, size_t count) {
   const std::lock_guard lock(mutex_);
+  // Threads that open files in one folder contend for it in the kernel, so each takes a run.
+  count = std::max(count, std::min(kLongestRun, jobs_.size() / 4));
   for (; taken.size() < count && !jobs_.empty(); jobs_.pop_front()) {
     taken.push_back(std::move(jobs_.front()));
   }
