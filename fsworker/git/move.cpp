@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "fsworker/git/lfs.h"
@@ -120,6 +121,14 @@ void switchIndex(const Git& git, const std::string& from, const std::string& to)
   git.run({"read-tree", "-i", "-m", "--no-recurse-submodules", treeOf(git, from), treeOf(git, to)});
 }
 
+// A failure would say that the branch is where it was, and so neither the log nor an undo would
+// hear of the move. Without this work, all is as after a crash just before it.
+void afterMoving(const std::function<void()>& work) try {
+  work();
+} catch (const std::runtime_error&) {
+  return;
+}
+
 // A crash between the two steps is mended by taking them again: the first then changes nothing.
 void step(const Repository& repository, const std::string& ref, const std::string& from,
           const std::string& to, const std::string& reason) {
@@ -134,11 +143,12 @@ void step(const Repository& repository, const std::string& ref, const std::strin
     git.run(to.empty() ? Words{"update-ref", "-d", ref, from}
                        : Words{"update-ref", "--no-deref", "-m", reason, ref, to, from});
   } catch (const std::runtime_error&) {
+    if (readHead(git).id == to) return;
     switchIndex(git, to, from);
     throw;
   }
   // Scripts that use git's plumbing would take the new entries for edited files.
-  git.ask({"update-index", "-q", "--ignore-submodules", "--refresh"});
+  afterMoving([&] { git.ask({"update-index", "-q", "--ignore-submodules", "--refresh"}); });
 }
 
 void setBase(const Site& site, const Repository& repository, const std::string& ref,
@@ -195,7 +205,7 @@ void keep(const Site& site, const Repository& repository, ipc::ToGit::Keep::Read
 void move(const Site& site, const Repository& repository, ipc::GitMove::Reader it) {
   const std::string ref = copy(it.getBranch());
   step(repository, ref, copy(it.getFrom()), copy(it.getTo()), "jailbox apply");
-  setBase(site, repository, ref, copy(it.getTip()));
+  afterMoving([&] { setBase(site, repository, ref, copy(it.getTip())); });
 }
 
 void moveBack(const Site& site, const Repository& repository, ipc::GitMove::Reader it) {

@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { constants } from 'node:os';
 import { test } from 'node:test';
 
 import { ownMounts } from './support/disk.mjs';
 import { numbered, snapshot } from './support/files.mjs';
 import { scratch } from './support/scratch.mjs';
-import { applies, apply, inStage, jailbox, lines, waiting } from './support/review.mjs';
+import { applies, apply, commitAll, git, inStage } from './support/review.mjs';
+import { jailbox, lines, waiting } from './support/review.mjs';
 import { Tripwire } from './support/tripwire.mjs';
 import { undo } from './support/undo.mjs';
 
@@ -49,6 +51,30 @@ test('an apply that is killed at any rename is settled by another, or by undo', 
     assert.deepEqual(await waiting(box), changes, `${fatal}`);
   }
   assert.ok(halfway.size > 4, `${halfway.size} states`);
+});
+
+test('a branch that has moved is logged and undone, whatever fails after that', async (t) => {
+  const box = scratch(t, { a: 'old' });
+  commitAll(box);
+  await inStage(box, 'echo new > a; git commit -qam Second');
+  const first = box.read('.git/refs/heads/main');
+  const wire = new Tripwire(box, ['rename', 'renameat', 'renameat2'], ['git', 'jailbox-git']);
+  const failed = new Set();
+  wire.arm((step) => {
+    if (box.read('.git/refs/heads/main') === first) return 0;
+    failed.add(step.split(' ')[0]);
+    return constants.errno.ENOSPC;
+  });
+  const { stdout } = await wire.start(['apply', '--yes']).exit();
+  assert.deepEqual([...failed], ['git', 'jailbox-git']);
+  assert.match(stdout, /main gained 1 commit/);
+  assert.equal(applies(box)[0].entriesOf('branch').length, 1);
+  await inStage(box, 'echo newer > a; git commit -qam Third');
+  await apply(box);
+  assert.equal(git(box, 'log', '--format=%s'), 'Third\nSecond\nFirst\n');
+  await undo(box);
+  await undo(box, ['--session', applies(box).find((it) => stdout.includes(it.id)).id]);
+  assert.equal(git(box, 'log', '--format=%s') + git(box, 'status', '-s'), 'First\n');
 });
 
 test('of two applies at once, one waits, and each change lands once', async (t) => {

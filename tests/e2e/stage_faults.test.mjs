@@ -193,10 +193,11 @@ for (const [activity, manners] of Object.entries(ACTIVITIES)) {
           assert.ok([0, 1, 128 + constants.signals.SIGKILL].includes(result.status), 'it crashed');
           const phase = day.assertWhole();
           assert.ok(activity !== 'refresh' || phase === 'nothing had landed');
+          const locked = title === 'a kill' && day.removeGitLocks() ? ', with a lock of git' : '';
           await result.afterwards?.();
           await recover(day, random, activity);
           const struck = wire.struck && (fault.wasFelt?.(result) ?? true);
-          return struck && `${fault.name}: ${activity === 'refresh' ? manner : phase}`;
+          return struck && `${fault.name}: ${activity === 'refresh' ? manner : phase}${locked}`;
         } catch (error) {
           const story = JSON.stringify({ manner, ...kind, fault: fault.name, point, ...result });
           throw new Error(story, { cause: error });

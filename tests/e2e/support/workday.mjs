@@ -133,10 +133,18 @@ export class Workday {
     if (!this.commits) return;
     assert.equal(git(this.box, 'log', '--format=%s'), subjects);
     assert.equal(git(this.box, 'diff', '--cached', '--name-only'), '');
-    const locks = fs.readdirSync(this.box.path('.git'), { recursive: true });
-    assert.deepEqual(
-      locks.filter((name) => name.endsWith('.lock')),
-      [],
-    );
+    assert.deepEqual(this.#gitLocks(), []);
+  }
+
+  #gitLocks() {
+    const names = this.commits ? fs.readdirSync(this.box.path('.git'), { recursive: true }) : [];
+    return names.filter((name) => name.endsWith('.lock'));
+  }
+
+  /** As git tells its user to, once it has been killed. Returns whether there were any. */
+  removeGitLocks() {
+    const locks = this.#gitLocks();
+    for (const name of locks) fs.rmSync(this.box.path(`.git/${name}`));
+    return locks.length > 0;
   }
 }
