@@ -24,7 +24,15 @@ Json mountsOf(const Draft& draft) {
       mount("proc", "proc", "/proc", {"nosuid", "nodev", "noexec"}),
       mount("tmpfs", "tmpfs", "/dev", {"nosuid", "noexec", "size=64k"}),
   };
-  if (draft.role.isGuest()) return mounts;
+  if (draft.role.isGuest()) {
+    // Unless gVisor knows that a file is read-only, it pretends to set its time. Git would conclude
+    // that it need not store an object of which the stage's history has only a stand-in.
+    for (const Mount& it : draft.order.mounts) {
+      if (it.kind != Mount::ReadOnly || !it.place.starts_with("/run/jailbox/git/")) continue;
+      mounts.push_back(mount("bind", it.place, it.place, {"rbind", "ro", "nosuid", "nodev"}));
+    }
+    return mounts;
+  }
   // By this source the worker knows that runc is around it.
   mounts.push_back(
       mount("tmpfs", name(draft.order.runtime), "/tmp", {"nosuid", "nodev", "noexec", "size=64m"}));

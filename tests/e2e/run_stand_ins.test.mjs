@@ -116,3 +116,10 @@ test("a stand-in never gets its namesake's value, and a new last line needs no y
   await apply(box, [], { status: 1 });
   assert.equal(box.read('b.yml'), `${users}\nmore\n`);
 });
+
+test('in a subfolder, git stores a file that has the bytes of one beside it', async (t) => {
+  const box = scratch(t, { 'web/a': 'a\n', 'api/b': 'same\n' });
+  commitAll(box);
+  const script = 'git show :api/b; echo same > b; git add b; git show :web/b';
+  assert.match(await output(box, ['web', ...WRITE], script), /^.* outside the project\nsame\n$/);
+});
