@@ -14,6 +14,7 @@ struct ToStager {
     watch @4 :Void;           # Comes with an inotify descriptor. No reply.
     follow @5 :Void;          # Brings in what the buyer has saved. -> followed
     veil @6 :Veil;            # The only request of `jailbox-stager veil`. -> veiled
+    leave @7 :Bool;           # No agent works any more. True if one could write. -> left
   }
 
   struct Refresh {
@@ -44,6 +45,7 @@ struct FromStager {
     followed @5 :Followed;
     envFiles @6 :List(Data);  # It would like to know which of them git tracks.
     veiled @7 :Veiled;
+    left @8 :Left;
   }
 
   struct Progress {
@@ -73,6 +75,11 @@ struct FromStager {
 
   struct Followed {
     isWatching @0 :Bool;      # False if inotify has no room for all folders. It must then be polled.
+  }
+
+  struct Left {
+    gitMark @0 :Data;         # Only if no file differs from its base: a hash of the state of git.
+    setAside @1 :List(Data);  # The agent wrote to these after a save had replaced them.
   }
 }
 

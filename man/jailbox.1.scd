@@ -372,7 +372,8 @@ Names that end in _.example_, _.sample_, _.template_, _.dist_ or _.pub_ are not,
 nor are _example.env_, _sample.env_ and _template.env_, nor the trust stores
 _cacert.pem_, _cacerts.pem_, _ca-certificates.pem_, names that end in
 _ca-bundle.pem_, and _ssl/cert.pem_ in a conda environment. The copies that Emacs
-and Vim make of a hidden file, such as _#.env#_ and _..env.swp_, are hidden too.
+and Vim make of a hidden file, such as _#.env#_ and _..env.swp_, are hidden too,
+as is _.jailbox-\*.tmp_, which a crash leaves until *undo*.
 
 # ENVIRONMENT
 

@@ -41,6 +41,8 @@ constexpr std::string_view kSecretNames[] = {
     "{.vault_pass*,.vault-pass*,vault{_,-}pass{,word}.txt,playwright/.auth}",
     "{credentials,.credentials,secrets}.{json,yml,yaml,toml}",
     "{.secrets,.gem/credentials,.cargo/credentials}",
+    // What a crash leaves of a file that was being replaced, which may be any of these.
+    ".jailbox-*.tmp",
 };
 
 // These look like the above, but are meant to be shared.

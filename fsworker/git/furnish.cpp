@@ -9,6 +9,7 @@
 #include "fsworker/git/blanks.h"
 #include "fsworker/git/carried.h"
 #include "fsworker/git/private_git.h"
+#include "fsworker/git/restamp.h"
 #include "fsworker/git/twins.h"
 
 namespace fsworker::git {
@@ -95,7 +96,7 @@ class Furnisher {
     writeText(own_.folder / "packed-refs", packed);
     writeText(own_.folder / "config", configText(offer_.settings));
     writeFiles();
-    copyIndex(offered_ / "index", own_.folder / "index");
+    takeIndex({});
     writeHead(offer_.head);
     markAbsent();
     // Last, since it tells the next start that this one finished.
@@ -130,10 +131,19 @@ class Furnisher {
     updateTwins(names);
     const bool follows = tips.head != offer_.head && mayFollow(tips);
     // Before HEAD, so that a start that is cut short here is made up for by the next.
-    if (follows) copyIndex(offered_ / "index", own_.folder / "index");
+    if (follows) {
+      takeIndex(own_.git.run({"diff-index", "-z", "--name-only", "--ignore-submodules",
+                              treeOf(own_.git, tips.head.id)}));
+    }
     updateRefs(std::move(names), tips, follows);
     markAbsent();
     return follows || tips.head == offer_.head;
+  }
+
+  void takeIndex(std::string_view changed) const {
+    const std::vector<std::string_view> paths = split(changed, '\0');
+    copyIndex(offered_ / "index", own_.folder / "index");
+    adoptCopies(own_.folder / "index", offer_.workTree, offer_.head, {paths.begin(), paths.end()});
   }
 
   void linkHistory() const {

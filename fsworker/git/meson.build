@@ -20,6 +20,7 @@ git_library = static_library(
   'receive.cpp',
   'refs.cpp',
   'repository.cpp',
+  'restamp.cpp',
   'server.cpp',
   'sieve.cpp',
   'start.cpp',

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "fsworker/git/carried.h"
-
+#include "fsworker/git/restamp.h"
 namespace fsworker::git {
 namespace {
 
@@ -88,9 +88,6 @@ Offer makeOffer(const Repository& repository, const Tips& tips, Words absent, bo
                           offer.settings.contains("extensions.partialclone");
   offer.settings["core.repositoryformatversion"] = {isExtended ? "1" : "0"};
   offer.settings["core.bare"] = {"false"};
-  // The copies have the sizes and times that the index knows, so git need not hash them all.
-  offer.settings["core.checkstat"] = {"minimal"};
-  offer.settings["core.trustctime"] = {"false"};
   for (const char* name : {"info/exclude", "info/attributes", "shallow"}) {
     offer.files[name] = readOwnText(repository.common / name);
   }
@@ -107,6 +104,7 @@ void makeIndex(const Repository& repository, const Head& head, const Path& file)
       .withSetting("index.sparse", "false")
       .withSetting("submodule.recurse", "false")
       .run({"read-tree", "--reset", "-i", treeOf(repository.git, head.id)});
+  doubtReplaced(file, repository.workTree, head);
 }
 
 }  // namespace fsworker::git

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "fsworker/git/restamp.h"
 #include "fsworker/git/twins.h"
-#include "ipc/digest.h"
 #include "policy/lines.h"
 
 namespace fsworker::git {
@@ -22,14 +22,6 @@ struct Entry {
   std::string original;
   std::string twin;
 };
-
-std::string bytesOfId(std::string_view hex) {
-  std::string bytes;
-  for (size_t at = 0; at < hex.size(); at += 2) {
-    bytes += static_cast<char>(std::stoi(std::string(hex.substr(at, 2)), nullptr, 16));
-  }
-  return bytes;
-}
 
 // Those that git would take for changed, though they hold their twins.
 std::vector<Entry> falselyChanged(const Git& git, const Offer& offer) {
@@ -87,11 +79,7 @@ void settleTwinsInIndex(const Git& stage, const Path& gitFolder, const Offer& of
       .run({"update-index", "--index-version", "2", "--no-split-index", "-z", "--stdin"}, paths);
   std::string index = readText(draft);
   for (const Entry& entry : entries) writeOriginalId(index, entry);
-  const size_t idSize = entries.front().twin.size() / 2;
-  index.resize(index.size() - idSize);
-  constexpr size_t kSha1Size = 20;
-  index += bytesOfId(idSize == kSha1Size ? ipc::sha1Hex(index) : ipc::sha256Hex(index));
-  writeText(gitFolder / "index", index);
+  writeIndex(gitFolder / "index", std::move(index), entries.front().twin.size() / 2);
   fs::remove(draft);
 }
 

@@ -17,4 +17,8 @@ bool isDependencyFolder(std::string_view name);
 /// Whether the path lies inside one of the packages in such a folder.
 bool isPackagesOwn(const policy::RelativePath& path);
 
+/// Whether a file in such a folder was written on this machine, and so may hold the user's secrets:
+/// a package manager's record of where it fetched from, a build's cache, or an `activate` script.
+bool isWrittenLocally(const policy::RelativePath& path);
+
 }  // namespace fsworker

@@ -1,6 +1,7 @@
 #include "fsworker/stage/bases.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -15,8 +16,7 @@ void Bases::findEnd() {
   end_ = roomFor(statusOf(*file_).st_size);
 }
 
-bool Bases::store(const Extent& bytes, Record& record,
-                  const std::function<bool(std::string_view)>& admits) {
+bool Bases::store(const Extent& bytes, Record& record, const Admits& admits) {
   record.offset = end_.fetch_add(roomFor(bytes.size));
   record.size = 0;
   bool admitted = true;
@@ -44,9 +44,12 @@ void Bases::release(const Record& record) const {
 }
 
 void Bases::retire(const Record& record) {
-  constexpr uint64_t kMaxRetiredRoom = uint64_t{8} << 20;
   retired_.push_back({.offset = record.offset, .size = roomFor(record.size)});
-  if ((retiredRoom_ += retired_.back().size) > kMaxRetiredRoom) releaseRetired();
+  retiredRoom_ += retired_.back().size;
+}
+
+bool Bases::sync() const {
+  return fdatasync(file_->get()) == 0;
 }
 
 void Bases::releaseRetired() {

@@ -19,8 +19,7 @@ class Bases {
 
   /// Sets the record's offset and size. Any thread may call it. It gives up, keeps nothing and
   /// returns false once `admits` refuses a piece.
-  bool store(const Extent& bytes, Record& record,
-             const std::function<bool(std::string_view)>& admits = {});
+  bool store(const Extent& bytes, Record& record, const Admits& admits = {});
 
   Extent of(const Record& record) const { return {file_, record.offset, record.size}; }
 
@@ -28,7 +27,11 @@ class Bases {
 
   /// Releases it by the next releaseRetired(), with its neighbours: each hole waits for the disk.
   void retire(const Record& record);
+  uint64_t retiredRoom() const { return retiredRoom_; }
   void releaseRetired();
+
+  /// Returns false if the disk has failed.
+  bool sync() const;
 
   /// How much of the disk this many bytes take.
   static uint64_t roomFor(uint64_t size);

@@ -69,6 +69,13 @@ Opened Opened::beneath(const ipc::Fd& top, const RelativePath& path) {
           {std::make_shared<ipc::Fd>(std::move(node)), 0, static_cast<uint64_t>(status.st_size)}};
 }
 
+// The kernel grants no lease to read a file that somebody has open to write.
+bool isBeingWritten(const ipc::Fd& file) {
+  if (fcntl(file.get(), F_SETLEASE, F_RDLCK) < 0) return errno == EAGAIN;
+  fcntl(file.get(), F_SETLEASE, F_UNLCK);
+  return false;
+}
+
 std::vector<std::string> namesIn(const ipc::Fd& folder) {
   std::vector<std::string> names;
   const std::string listing = readNames(folder);

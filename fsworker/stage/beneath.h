@@ -33,6 +33,9 @@ struct Opened {
   Extent bytes;
 };
 
+/// Whether anybody has this file open to write. `file` is open to read.
+bool isBeingWritten(const ipc::Fd& file);
+
 /// Sorted. `folder` is freshly opened for reading.
 std::vector<std::string> namesIn(const ipc::Fd& folder);
 

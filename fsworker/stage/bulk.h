@@ -1,6 +1,10 @@
 #pragma once
 
+#include <set>
+#include <utility>
+
 #include "fsworker/stage/sieve.h"
+#include "ipc/thread_team.h"
 
 namespace fsworker {
 
@@ -19,15 +23,26 @@ class Bulk {
   struct Terms {
     Manifest& manifest;
     const Sieve& sieve;
+    const ipc::ThreadTeam& team;
     bool doubtsAll;
     std::function<void()> onFile;
   };
 
   /// Brings a dependency folder up to date. A folder whose stamp is unchanged has the same files.
+  /// What was written locally is scanned and copied, and the rest is linked.
   void mirror(const RelativePath& folder, const Terms& terms) const;
 
+  /// The files that it has copied since the last call. They are not synced.
+  std::vector<RelativePath> takeCopies() const { return std::exchange(copies_, {}); }
+
  private:
-  void mirrorEntries(const RelativePath& folder, const Terms& terms) const;
+  using Folders = std::set<RelativePath>;
+
+  Folders findStale(const RelativePath& top, const Terms& terms) const;
+  void mirror(const RelativePath& folder, const Folders& stale, const Terms& terms) const;
+  void mirrorEntries(const RelativePath& folder, const Folders& stale, const Terms& terms) const;
+  void copyScanned(const ipc::Fd& to, const RelativePath& path, const Terms& terms) const;
+  void placeDraft(const ipc::Fd& to, const RelativePath& path) const;
   void linkIn(const ipc::Fd& from, const ipc::Fd& to, const RelativePath& path,
               const struct stat& status) const;
 
@@ -37,6 +52,7 @@ class Bulk {
   ipc::Fd lower_;
   uid_t user_;
   gid_t group_;
+  mutable std::vector<RelativePath> copies_;
 };
 
 }  // namespace fsworker

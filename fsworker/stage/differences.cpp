@@ -41,8 +41,7 @@ struct Comparison {
     for (const std::string& name : names) {
       const Status status = statusIn(upper, name);
       const auto known = records.find(name);
-      const bool isUntouched = status && known != records.end() &&
-                               known->second.kind == Record::Copied &&
+      const bool isUntouched = status && known != records.end() && known->second.isUpperFile() &&
                                Stamp::of(*status) == known->second.staged;
       if (!isUntouched) entries.emplace_hint(entries.end(), name, status);
     }
@@ -74,6 +73,7 @@ struct Comparison {
     if (!it.now || !it.base.wasSeen()) return !it.now && !it.base.wasSeen();
     if (Stamp::of(*it.now) == it.base.staged) return true;
     if ((it.now->st_mode & kStagedModeBits) != it.base.mode) return false;
+    if (it.base.kind == Record::Large) return false;
     if (it.base.kind == Record::Copied)
       return stage.contentOf(it.path).equals(stage.baseOf(it.base));
     const Opened linked = Opened::beneath(stage.layers().lower(), it.path);
@@ -89,12 +89,15 @@ struct Comparison {
 }  // namespace
 
 void Stage::forEachDifference(const std::function<bool(const RelativePath&)>& enters,
-                              const std::function<void(const Difference&)>& visit) const {
+                              const std::function<void(const Difference&)>& visit,
+                              const RelativePath& from) const {
   const bool isRead = unhindered([&] {
-    Comparison{*this, enters, visit}.compareFolder({}, openFolder(layers_.upper()), true);
+    const bool showsLower = !statusBeneath(layers_.lower(), from) || layers_.showsLower(from);
+    const ipc::Fd upper = openBeneath(layers_.upper(), from, O_RDONLY | O_DIRECTORY);
+    Comparison{*this, enters, visit}.compareFolder(from, upper, showsLower);
     return true;
   });
-  if (!isRead) visit({{}, recordOf({}), statusOf(layers_.upper()), true});
+  if (!isRead) visit({from, recordOf(from), statusOf(layers_.upper()), true});
 }
 
 }  // namespace fsworker

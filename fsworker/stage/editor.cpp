@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "fsworker/paths/files.h"
+#include "fsworker/stage/replaced.h"
 
 namespace fsworker {
 namespace {
@@ -17,15 +18,14 @@ const RelativePath& sparePath() {
   return path;
 }
 
-// The kernel grants no lease to read a file that somebody has open to write.
-bool isBeingWritten(const ipc::Fd& file) {
-  if (fcntl(file.get(), F_SETLEASE, F_RDLCK) < 0) return errno == EAGAIN;
-  fcntl(file.get(), F_SETLEASE, F_UNLCK);
-  return false;
-}
-
 bool isSame(const Opened& content, const Record& record, const Extent& base) {
   return (content.status.st_mode & kStagedModeBits) == record.mode && content.bytes.equals(base);
+}
+
+// The rename has changed the ctime. A write by the agent since then has changed the mtime too.
+void restamp(Record& record, const std::optional<struct stat>& status) {
+  if (!status || (status->st_mode & kStagedModeBits) != record.mode) return;
+  if (Stamp::of(*status).isFileOf(record.staged)) record.staged = Stamp::of(*status);
 }
 
 bool renames(const ipc::Fd& from, const std::string& name, const ipc::Fd& to,
@@ -47,9 +47,12 @@ RelativePath Editor::newAside() {
 }
 
 void Editor::settle(const Layers& layers, Manifest& manifest, const Manifest::Item& intent) {
-  const auto& [path, next] = intent;
-  const bool happened = unhindered([&layers, &path = path, &next = next] {
-    if (next.kind != Record::Copied) return !layers.statusOf(path);
+  const RelativePath& path = intent.first;
+  Record next = intent.second;
+  const bool happened = unhindered([&] {
+    if (!next.isUpperFile()) return !layers.statusOf(path);
+    // It has no base to be compared with.
+    if (next.kind == Record::Large) restamp(next, layers.statusOf(path));
     const auto spare = layers.statusOf(sparePath());
     return !spare || spare->st_ino != next.staged.inode;
   });
@@ -59,14 +62,14 @@ void Editor::settle(const Layers& layers, Manifest& manifest, const Manifest::It
 
 bool Editor::holdsBase(const RelativePath& path, const Record& record) const {
   const auto status = layers_.statusOf(path);
-  if (!status || record.kind != Record::Copied) return !status && !record.wasSeen();
+  if (!status || !record.isUpperFile()) return !status && !record.wasSeen();
   if (Stamp::of(*status) == record.staged) return true;
-  return (status->st_mode & kStagedModeBits) == record.mode &&
+  return record.kind == Record::Copied && (status->st_mode & kStagedModeBits) == record.mode &&
          isSame(layers_.contentOf(path), record, manifest_.bases().of(record));
 }
 
 struct stat Editor::create(const ipc::Fd& folder, const std::string& name, const Record& record,
-                           const Extent& bytes, const timespec& modified) {
+                           const Extent& bytes, const timespec& modified, const Admits& admits) {
   const std::array times = {modified, modified};
   if (S_ISLNK(record.mode)) {
     ipc::check(symlinkat(bytes.read().c_str(), folder.get(), name.c_str()), name);
@@ -74,7 +77,7 @@ struct stat Editor::create(const ipc::Fd& folder, const std::string& name, const
   }
   const ipc::Fd file = openAt(folder, name, O_WRONLY | O_CREAT | O_EXCL, record.mode & ACCESSPERMS);
   try {
-    bytes.copyTo(file);
+    bytes.copyTo(file, admits);
     ipc::check(futimens(file.get(), times.data()), name);
   } catch (const std::system_error&) {
     unlinkat(folder.get(), name.c_str(), 0);
@@ -100,18 +103,19 @@ bool Editor::replace(const RelativePath& path, Record next, const timespec& modi
     if (next.kind == Record::Copied) {
       const Extent base = manifest_.bases().of(next);
       next.staged = Stamp::of(create(layers_.tree(), kSpare, next, base, modified));
+    } else if (next.kind == Record::Large) {
+      ipc::check(renameat(layers_.data().get(), kDraft, layers_.tree().get(), kSpare), kDraft);
     }
   } catch (const std::system_error&) {
     manifest_.bases().release(next);
     throw;
   }
+  const auto before = statusAt(parent, nameOf(path));
   manifest_.saveIntent(path, next);
   const bool swapped = trade(parent, nameOf(path), old, next);
-  // The rename has changed the ctime. A write by the agent since then has changed the mtime too.
-  if (const auto status = statusAt(parent, nameOf(path)); status && swapped) {
-    const Stamp now = Stamp::of(*status);
-    const bool isOurs = now.inode == next.staged.inode && now.hasSizeAndTimeOf(next.staged);
-    if (isOurs && (status->st_mode & kStagedModeBits) == next.mode) next.staged = now;
+  if (swapped) restamp(next, statusAt(parent, nameOf(path)));
+  if (swapped && layers_.hasAgent() && before && S_ISREG(before->st_mode)) {
+    keepReplaced(layers_, path, *before, manifest_.bases().of(old));
   }
   // What was put back in haste may have pushed out something newer of the agent's.
   const bool isSpent = swapped || unhindered([&] { return spareHoldsBase(next); });
@@ -126,8 +130,8 @@ bool Editor::replace(const RelativePath& path, Record next, const timespec& modi
 bool Editor::trade(const ipc::Fd& parent, const std::string& name, const Record& old,
                    const Record& next) {
   const ipc::Fd& top = layers_.tree();
-  if (old.kind != Record::Copied) return renames(top, kSpare, parent, name, RENAME_NOREPLACE);
-  const unsigned how = next.kind == Record::Copied ? RENAME_EXCHANGE : RENAME_NOREPLACE;
+  if (!old.isUpperFile()) return renames(top, kSpare, parent, name, RENAME_NOREPLACE);
+  const unsigned how = next.isUpperFile() ? RENAME_EXCHANGE : RENAME_NOREPLACE;
   if (!renames(parent, name, top, kSpare, how)) return false;
   if (unhindered([&] { return spareHoldsBase(old); })) return true;
   renames(top, kSpare, parent, name, how);
@@ -136,6 +140,7 @@ bool Editor::trade(const ipc::Fd& parent, const std::string& name, const Record&
 
 bool Editor::spareHoldsBase(const Record& record) const {
   const Opened content = Opened::beneath(layers_.tree(), sparePath());
+  if (record.kind == Record::Large) return Stamp::of(content.status).isFileOf(record.staged);
   if (!isSame(content, record, manifest_.bases().of(record))) return false;
   // Last, so that an open which had just found the old name has had the most time to finish.
   return !S_ISREG(record.mode) ||

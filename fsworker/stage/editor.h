@@ -14,6 +14,9 @@ class Editor {
   /// swapped out.
   static constexpr const char* kSpare = ".jailbox-incoming";
 
+  /// In the data folder: a copy that is being made and scanned, while nothing is mounted.
+  static constexpr const char* kDraft = "draft";
+
   /// What it sets aside goes to `batch` in the data folder.
   Editor(Layers& layers, Manifest& manifest, RelativePath batch);
 
@@ -26,8 +29,8 @@ class Editor {
   /// Whether the stage has at `path` what the record says, which is nothing if it was never seen.
   bool holdsBase(const RelativePath& path, const Record& record) const;
 
-  /// Puts the base of `next` there, or nothing if that has none. Returns false, and leaves all as
-  /// it is, if the agent has changed the file or has it open to write.
+  /// Puts the base of `next` there, or the draft if it is Large, or else nothing. Returns false,
+  /// and leaves all as it is, if the agent has changed the file or has it open to write.
   bool replace(const RelativePath& path, Record next, const timespec& modified);
 
   /// Gives a Copied record its file again, unless something else is there.
@@ -47,9 +50,11 @@ class Editor {
   /// Moves what the agent has there, with all in it, out of the stage. Records stay as they are.
   void setAside(const RelativePath& path);
 
-  /// Makes the file or link that a Copied record describes, and returns its status.
+  /// Makes the file or link that a record describes, and returns its status. The caller removes one
+  /// that `admits` has cut short.
   static struct stat create(const ipc::Fd& folder, const std::string& name, const Record& record,
-                            const Extent& bytes, const timespec& modified);
+                            const Extent& bytes, const timespec& modified,
+                            const Admits& admits = {});
 
  private:
   bool trade(const ipc::Fd& parent, const std::string& name, const Record& old, const Record& next);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "fsworker/paths/files.h"
 
@@ -22,7 +23,7 @@ Extent Extent::holding(std::string_view bytes) {
   return of(ipc::makeMemoryFile(bytes));
 }
 
-bool Extent::forEachPiece(const std::function<bool(std::string_view)>& take) const {
+bool Extent::forEachPiece(const Admits& take) const {
   const auto buffer = std::make_unique_for_overwrite<char[]>(std::min(size, kPieceSize));
   for (uint64_t done = 0; done < size;) {
     const size_t count = ipc::check(
@@ -50,14 +51,19 @@ bool Extent::equals(const Extent& other) const {
          });
 }
 
-uint64_t Extent::copyTo(const ipc::Fd& target, uint64_t at) const {
+void Extent::copyTo(const ipc::Fd& target, const Admits& admits) const {
   uint64_t done = 0;
   forEachPiece([&](std::string_view piece) {
-    writeAt(target, at + done, piece);
-    done += piece.size();
+    if (admits && !admits(piece)) return false;
+    const uint64_t at = std::exchange(done, done + piece.size());
+    // The image of a disk is mostly holes, and must stay so.
+    if (piece.size() == kPieceSize && piece.find_first_not_of('\0') == piece.npos) {
+      ipc::check(ftruncate(target.get(), static_cast<off_t>(done)), "write");
+    } else {
+      writeAt(target, at, piece);
+    }
     return true;
   });
-  return done;
 }
 
 void writeAt(const ipc::Fd& file, uint64_t offset, std::string_view bytes) {

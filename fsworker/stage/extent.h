@@ -10,6 +10,9 @@
 
 namespace fsworker {
 
+/// Is given a file piece by piece, and says whether to go on.
+using Admits = std::function<bool(std::string_view)>;
+
 /// A run of bytes in an open file. It may be of any size, so it is read in pieces.
 struct Extent {
   /// All that the file holds now.
@@ -17,13 +20,13 @@ struct Extent {
   static Extent holding(std::string_view bytes);
 
   /// Ends early if the file has shrunk, or once `take` returns false. Returns whether it took all.
-  bool forEachPiece(const std::function<bool(std::string_view)>& take) const;
+  bool forEachPiece(const Admits& take) const;
 
   std::string read() const;
   bool equals(const Extent& other) const;
 
-  /// Returns how many bytes there were.
-  uint64_t copyTo(const ipc::Fd& target, uint64_t at = 0) const;
+  /// Into an empty file. It gives up once `admits` refuses a piece.
+  void copyTo(const ipc::Fd& target, const Admits& admits = {}) const;
 
   std::shared_ptr<const ipc::Fd> file;
   uint64_t offset = 0;

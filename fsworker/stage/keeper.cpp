@@ -1,13 +1,16 @@
 #include "fsworker/stage/keeper.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 
 #include "fsworker/paths/files.h"
+#include "fsworker/stage/glance.h"
 #include "fsworker/stage/refresh.h"
+#include "fsworker/stage/replaced.h"
 #include "fsworker/stage/saves.h"
 #include "ipc/bytes.h"
 #include "policy/confine/profiles.h"
@@ -20,6 +23,9 @@ using Clock = std::chrono::steady_clock;
 using Reply = ipc::Draft<ipc::FromStager>;
 
 constexpr unsigned kThreads = 2;
+// A run that is shorter than this never waits for a sync.
+constexpr std::chrono::milliseconds kBetweenChores = 200ms;
+
 constexpr int kHostProject = 3;
 constexpr int kHostStage = 4;
 
@@ -35,8 +41,10 @@ class Keeper {
         sieve_(rules_, {.roots = ipc::copy(request.getHostRoots())}) {}
 
   void start(bool isFirst, const std::optional<Bulk>& bulk, Reply& reply) {
-    const Stage stage(layers_, manifest_);
+    Stage stage(layers_, manifest_);
     ipc::check(faccessat(project_.get(), ".", R_OK | X_OK, 0), "cannot read it");
+    noteSetAside(stage.recovered());
+    noteSetAside(revisitReplaced(stage, false));
     if (!bulk && hasBulk()) throw std::runtime_error("its links need Landlock, which is off");
     const Start start{isFirst, bulk ? &*bulk : nullptr, std::bind_front(&Keeper::ask, this),
                       std::bind_front(&Keeper::tell, this)};
@@ -45,25 +53,28 @@ class Keeper {
     if (terms.doubtsAll) manifest_.saveRules({rules_.exclude, rules_.allow, "", rules_.standInKey});
     Survey::Findings plan = planRefresh(layers_, terms, {RelativePath()}, &start);
     const std::vector<std::string> nested = plan.nested;
-    const auto [setAside, behind] = refresh(stage, terms, std::move(plan), &start);
+    const Refreshed refreshed = refresh(stage, terms, std::move(plan), &start);
+    noteSetAside(refreshed.setAside);
     manifest_.saveRules(rules_);
     manifest_.compact();
 
     auto result = reply->initRefreshed();
     result.setHasBulk(hasBulk());
     ipc::fill(result.initNested(ipc::count(nested)), nested);
-    ipc::fill(result.initSetAside(ipc::count(setAside)), setAside);
-    ipc::fill(result.initBehind(ipc::count(behind)), behind);
+    ipc::fill(result.initSetAside(ipc::count(setAside_)), setAside_);
+    setAside_.clear();
+    ipc::fill(result.initBehind(ipc::count(refreshed.behind)), refreshed.behind);
     const std::vector<Manifest::Item> leftOut =
         manifest_.allThat([](const Record& it) { return it.kind == Record::LeftOut; });
-    const std::vector<Manifest::Item> replaced = manifest_.allThat(
-        [](const Record& it) { return it.kind == Record::Copied && !it.reason.empty(); });
+    const std::vector<Manifest::Item> replaced =
+        manifest_.allThat([](const Record& it) { return it.wasSeen() && !it.reason.empty(); });
     list(leftOut, result.initLeftOut(ipc::count(leftOut)));
     list(replaced, result.initReplaced(ipc::count(replaced)));
   }
 
   void serve() {
-    for (ipc::Fd attached; const auto frame = supervisor_.receive(&attached); attached = {}) {
+    layers_.expectAgent();
+    for (ipc::Fd attached; const auto frame = awaitRequest(attached); attached = {}) {
       const auto request = frame->as<ipc::ToStager>();
       if (request.isMounted() && attached) {
         layers_.writeThrough(std::move(attached));
@@ -71,10 +82,13 @@ class Keeper {
         saves_.emplace(std::move(attached), policy::kWorkspace);
       } else if (request.isFollow() && saves_) {
         answer([this](Reply& reply) { follow(reply); });
+      } else if (request.isLeave()) {
+        return leave(request.getLeave());
       } else {
         throw ipc::ProtocolError("a request came out of turn");
       }
     }
+    attempt([this](Stage& stage) { revisitReplaced(stage, false); });
   }
 
   void answer(const std::function<void(Reply&)>& work) {
@@ -89,6 +103,48 @@ class Keeper {
   }
 
  private:
+  void noteSetAside(const std::vector<std::string>& paths) {
+    setAside_.insert(setAside_.end(), paths.begin(), paths.end());
+  }
+
+  void attempt(const std::function<void(Stage&)>& work) try {
+    Stage stage(layers_, manifest_);
+    work(stage);
+  } catch (const std::runtime_error&) {
+    // What is left to do is on the disk, where the next attempt or the next start finds it.
+  }
+
+  std::optional<ipc::Frame> awaitRequest(ipc::Fd& attached) {
+    while (!Unsynced::isEmpty(layers_) || hasReplaced(layers_)) {
+      if (!nextChores_) nextChores_ = Clock::now() + kBetweenChores;
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(*nextChores_ - Clock::now());
+      pollfd request{.fd = supervisor_.fd(), .events = POLLIN};
+      if (left > 0ms && poll(&request, 1, static_cast<int>(left.count())) > 0) break;
+      attempt([this](Stage& stage) {
+        noteSetAside(revisitReplaced(stage, true));
+        stage.unsynced().flush();
+      });
+      nextChores_.reset();
+    }
+    return supervisor_.receive(&attached);
+  }
+
+  void leave(bool wasWritable) {
+    std::string mark;
+    attempt([&](Stage& stage) {
+      noteSetAside(revisitReplaced(stage, false));
+      if (!wasWritable) return;
+      const ipc::Fd gitFolder(open("/stage/git", O_PATH | O_CLOEXEC));
+      mark = markIfUnchanged(stage, project_, gitFolder, team_);
+      // Where the agent has changed nothing, nothing is lost if the files are taken out.
+      if (mark.empty()) stage.unsynced().flush();
+    });
+    Reply reply;
+    reply->initLeft().setGitMark(ipc::bytes(mark));
+    ipc::fill(reply->getLeft().initSetAside(ipc::count(setAside_)), setAside_);
+    supervisor_.send(reply);
+  }
+
   void follow(Reply& reply) {
     const Stage stage(layers_, manifest_);
     const Survey::Terms terms{project_, manifest_, sieve_,
@@ -138,6 +194,9 @@ class Keeper {
   StageRules rules_;
   Sieve sieve_;
   std::optional<Saves> saves_;
+  /// Of which the supervisor has not been told yet.
+  std::vector<std::string> setAside_;
+  std::optional<Clock::time_point> nextChores_;
   Clock::time_point nextProgress_ = Clock::now() + 400ms;
 };
 

@@ -22,6 +22,9 @@ Layers Layers::open(const std::string& stage) {
   layers.data_ = openFolder(top, "data");
   layers.upper_ = openAt(layers.data_, "upper", O_PATH | O_DIRECTORY);
   layers.lower_ = openAt(top, "lower", O_PATH | O_DIRECTORY);
+  constexpr const char* kBoot = "/proc/sys/kernel/random/boot_id";
+  const ipc::Fd boot(ipc::check(::open(kBoot, O_RDONLY | O_CLOEXEC), kBoot));
+  layers.boot_ = ipc::readAll(boot.get(), 64, kBoot);
   return layers;
 }
 

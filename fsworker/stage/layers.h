@@ -19,6 +19,13 @@ class Layers {
   /// folder as it looks with the overlay in it, or is unset.
   void writeThrough(ipc::Fd data);
 
+  /// From now on an agent may open any file at any moment.
+  void expectAgent() { hasAgent_ = true; }
+  bool hasAgent() const { return hasAgent_; }
+
+  /// Tells this boot of the machine from any other.
+  const std::string& boot() const { return boot_; }
+
   const ipc::Fd& data() const { return data_; }
   const ipc::Fd& upper() const { return upper_; }
   const ipc::Fd& lower() const { return lower_; }
@@ -42,6 +49,8 @@ class Layers {
   /// The mount is detached, and lasts only while this is open.
   ipc::Fd mountedData_;
   ipc::Fd mount_;
+  std::string boot_;
+  bool hasAgent_ = false;
 };
 
 }  // namespace fsworker

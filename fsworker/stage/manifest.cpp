@@ -18,6 +18,7 @@ using Stored = ipc::ManifestEntry;
 constexpr const char* kFileName = "manifest";
 constexpr const char* kNextFileName = "manifest.new";
 constexpr size_t kRecordsInFrame = 512;
+constexpr uint64_t kMaxRetiredRoom = uint64_t{32} << 20;
 constexpr size_t kMaxFrame = 16 * ipc::kSmallFrame;
 
 Stamp decode(Stored::Stamp::Reader stamp) {
@@ -186,11 +187,13 @@ void Manifest::set(const RelativePath& path, const Record& record) {
 void Manifest::forget(const RelativePath& path) {
   while (!in(path).empty()) forget(path / in(path).begin()->first);
   if (of(path).kind == Record::None) return;
-  if (Record parent = of(path.parent()); parent.project != Stamp()) {
-    parent.project = {};
-    set(path.parent(), parent);
-  }
+  doubt(path.parent());
   set(path, {});
+}
+
+void Manifest::doubt(const RelativePath& folder) {
+  Record record = of(folder);
+  if (std::exchange(record.project, {}) != Stamp()) set(folder, record);
 }
 
 void Manifest::append(const std::string& frames) {
@@ -202,6 +205,16 @@ void Manifest::save() {
   append(framesOf(unsaved_));
   stored_ += std::exchange(unsaved_, {}).size();
   for (const Record& record : std::exchange(replaced_, {})) bases_.retire(record);
+  if (bases_.retiredRoom() > kMaxRetiredRoom) freeBases();
+}
+
+bool Manifest::sync() const {
+  return bases_.sync() && fdatasync(file_.get()) == 0;
+}
+
+// Without the sync, a power cut could bring back a record whose base is gone.
+void Manifest::freeBases() {
+  if (bases_.retiredRoom() > 0 && sync()) bases_.releaseRetired();
 }
 
 void Manifest::saveRules(const StageRules& rules) {

@@ -44,16 +44,24 @@ class Manifest {
   const StageRules& rules() const { return rules_; }
   Bases& bases() { return bases_; }
 
-  /// These two are stored by the next of the calls below.
+  /// These three are stored by the next of the calls below.
   void set(const RelativePath& path, const Record& record);
   /// With all below it.
   void forget(const RelativePath& path);
+  /// Has the project's folder listed again by the next refresh.
+  void doubt(const RelativePath& folder);
 
   /// Also retires the bases that no record needs any more.
   void save();
   void saveRules(const StageRules& rules);
   /// To be answered by set(), with this record or the old one.
   void saveIntent(const RelativePath& path, const Record& record);
+
+  /// Makes what is saved, and its bases, outlast a power cut. Returns false if the disk has failed.
+  bool sync() const;
+
+  /// Frees the bases that are retired.
+  void freeBases();
 
   /// Writes the file anew if most of it is out of date.
   void compact();

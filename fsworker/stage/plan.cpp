@@ -27,6 +27,10 @@ size_t countEntries(const ipc::Fd& folder, size_t enough) {
   return count;
 }
 
+bool wantsLink(const Task& task) {
+  return task.wanted == Record::Linked || task.wanted == Record::Mirrored;
+}
+
 struct Planner {
   void walk() {
     Survey::Findings found = survey.walk();
@@ -34,7 +38,7 @@ struct Planner {
     std::ranges::move(found.complete, std::back_inserter(all.complete));
     std::vector<Task> proposals;
     for (Task& task : found.tasks) {
-      if (task.wanted != Record::Linked && task.wanted != Record::Mirrored &&
+      if (task.wanted != Record::Large && !wantsLink(task) &&
           (start != nullptr || task.wanted != Record::Copied || !isLarge(task.status))) {
         all.tasks.push_back(std::move(task));
       } else if (start != nullptr && unhindered([&] { return hasPlaceFor(task); })) {
@@ -58,13 +62,14 @@ struct Planner {
     std::vector<std::string> paths;
     paths.reserve(proposals.size());
     for (const Task& task : proposals) paths.emplace_back(task.path.text());
-    const Start::Verdict verdict = start->ask(paths, true);
+    const Start::Verdict verdict = start->ask(paths, std::ranges::any_of(proposals, wantsLink));
     for (Task& task : proposals) {
       const bool isTracked = verdict.tracked.contains(std::string(task.path.text()));
-      const bool mayLink = !isTracked && verdict.canOverlay && start->bulk != nullptr;
+      const bool mayLink =
+          wantsLink(task) && !isTracked && verdict.canOverlay && start->bulk != nullptr;
       if (!mayLink || !unhindered([&] { return suitsLowerLayer(task); })) {
         const bool isFolder = task.wanted == Record::Mirrored;
-        task.wanted = isFolder ? Record::Folder : Record::Copied;
+        task.wanted = isFolder ? Record::Folder : isTracked ? Record::Copied : Record::Large;
         task.inPackages |= isFolder && !isTracked;
         if (isFolder) survey.enter(task.path, task.inPackages);
       }
@@ -114,6 +119,9 @@ void requireRoom(const ipc::Fd& data, const std::vector<Task>& tasks) {
   uint64_t needed = 0;
   for (const Task& task : tasks) {
     if (task.wanted == Record::Folder) needed += Bases::roomFor(1);
+    if (task.wanted == Record::Large && task.old.kind != Record::Large) {
+      needed += task.status.st_blocks * S_BLKSIZE;
+    }
     if (task.wanted != Record::Copied) continue;
     // The copy and its base, less the two that they replace.
     const uint64_t room = Bases::roomFor(task.status.st_size);

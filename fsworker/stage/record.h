@@ -25,6 +25,11 @@ struct Stamp {
     return size == other.size && modified == other.modified;
   }
 
+  /// For a file that has been renamed, which also does.
+  bool isFileOf(const Stamp& other) const {
+    return inode == other.inode && hasSizeAndTimeOf(other);
+  }
+
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t modified = 0;
@@ -39,16 +44,20 @@ struct Record {
     /// A file or a symbolic link in the upper layer. Its base is kept.
     Copied,
     Folder,
-    /// A file in the lower layer. It has no base: the project's file is the same one for as long
+    /// A file in the lower layer: a hard link, or the copy of a package manager's record.
+    /// It has no base: the project's file is the same one for as long
     /// as it has the size and time of `project`.
     Linked,
     /// A dependency folder in the lower layer, or a folder in one.
     Mirrored,
     /// The project has it, and the agent never saw it, or anything in it.
     LeftOut,
+    /// A large file in the upper layer. Like a Linked one, it has no base.
+    Large,
   };
 
   bool isFolder() const { return kind == Folder || kind == Mirrored; }
+  bool isUpperFile() const { return kind == Copied || kind == Large; }
   bool wasSeen() const { return kind != None && kind != LeftOut; }
 
   Kind kind = None;

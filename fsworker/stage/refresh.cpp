@@ -28,12 +28,28 @@ Record leftOut(const struct stat& status, std::string reason) {
           .reason = std::move(reason)};
 }
 
+bool bringsCopy(const Task& task) {
+  return task.wanted == Record::Copied || task.wanted == Record::Large;
+}
+
+// Only if the rules have changed is there a task for such a file.
+bool isCurrentLarge(const Task& task) {
+  return task.old.kind == Record::Large && task.wanted == Record::Large &&
+         Stamp::of(task.status).isFileOf(task.old.project) &&
+         (task.status.st_mode & kStagedModeBits) == task.old.mode;
+}
+
 class Refresh {
  public:
   Refresh(const Stage& stage, const Survey::Terms& terms, const Start* start)
-      : layers_(stage.layers()), manifest_(stage.manifest()), terms_(terms), start_(start) {}
+      : layers_(stage.layers()),
+        manifest_(stage.manifest()),
+        unsynced_(stage.unsynced()),
+        terms_(terms),
+        start_(start) {}
 
   Refreshed run(std::vector<Task> tasks) {
+    announce(tasks);
     std::vector<Task> files;
     std::vector<RelativePath> mirrors;
     for (Task& task : tasks) {
@@ -42,12 +58,11 @@ class Refresh {
         continue;
       }
       if (task.wanted == Record::Mirrored) mirrors.push_back(task.path);
-      if (task.wanted == Record::Copied || task.wanted == Record::Linked) {
-        files.push_back(std::move(task));
-      }
+      if (bringsCopy(task) || task.wanted == Record::Linked) files.push_back(std::move(task));
     }
     isFirst() ? bringAtOnce(files) : bringInOrder(files);
     for (const RelativePath& path : mirrors) mirror(path);
+    if (bulk() != nullptr) unsynced_.add(bulk()->takeCopies());
     return std::move(result_);
   }
 
@@ -57,6 +72,17 @@ class Refresh {
 
   void advance(uint64_t total) {
     if (start_ != nullptr) start_->onProgress(++done_, total);
+  }
+
+  void announce(const std::vector<Task>& tasks) const {
+    std::vector<RelativePath> paths;
+    for (const Task& task : tasks) {
+      const auto isIdle = [&] {
+        return task.old.isFolder() || editor_.holdsBase(task.path, task.old);
+      };
+      if (bringsCopy(task) && (isFirst() || unhindered(isIdle))) paths.push_back(task.path);
+    }
+    unsynced_.add(paths);
   }
 
   // Does all but bring files, and returns whether the task goes on.
@@ -86,21 +112,24 @@ class Refresh {
     // The agent has seen it anyway, and git inside would take its absence for a deletion.
     if (isHidden && start_ == nullptr) return false;
     const bool exposes = terms_.doubtsAll && holdsSecret(task);
-    if (!exposes && task.old.kind == Record::Linked && task.wanted != Record::None && !isHidden &&
-        !layers_.showsLower(task.path)) {
+    if (!exposes && isCurrentLarge(task)) return true;
+    const bool hasNoBase = task.old.kind == Record::Linked || task.old.kind == Record::Large;
+    if (!exposes && hasNoBase && task.wanted != Record::None && !isHidden &&
+        !(task.old.kind == Record::Linked ? layers_.showsLower(task.path)
+                                          : editor_.holdsBase(task.path, task.old))) {
       return false;
     }
-    if (!exposes && task.wanted == task.old.kind && task.wanted != Record::Linked) return true;
+    if (!exposes && task.wanted == task.old.kind && !hasNoBase) return true;
     task.old = {};
     return withdraw(task.path, isHidden || exposes);
   }
 
   // One that an earlier start allowed, or that an earlier release could not tell.
   bool holdsSecret(const Task& task) const {
-    if (task.inPackages || task.old.isFolder()) return false;
-    const Extent given = task.old.kind == Record::Copied
-                             ? manifest_.bases().of(task.old)
-                             : Opened::beneath(layers_.lower(), task.path).bytes;
+    if (!task.isScanned() || task.old.isFolder()) return false;
+    const ipc::Fd& layer = task.old.kind == Record::Large ? layers_.upper() : layers_.lower();
+    const Extent given = task.old.kind == Record::Copied ? manifest_.bases().of(task.old)
+                                                         : Opened::beneath(layer, task.path).bytes;
     return terms_.sieve.findsSecretIn(task.path, task.old.isTracked, given);
   }
 
@@ -112,14 +141,16 @@ class Refresh {
   bool withdraw(const RelativePath& path, bool isHidden) {
     const Record record = manifest_.of(path);
     if (record.kind == Record::Folder) return withdrawFolder(path, isHidden);
+    // Only a start could bring its successor.
+    if (record.kind == Record::Large && start_ == nullptr) return false;
     const auto own = statusBeneath(layers_.upper(), path);
     const bool isThere = own && !isWhiteout(*own);
     if (record.kind == Record::Linked || record.kind == Record::Mirrored) {
       if (bulk() == nullptr || (isThere && !isHidden && !record.isFolder())) return false;
-    } else if (record.kind == Record::Copied && isThere && editor_.holdsBase(path, record)) {
+    } else if (record.isUpperFile() && isThere && editor_.holdsBase(path, record)) {
       removeLower(path);
       return editor_.replace(path, {}, {});
-    } else if (record.kind == Record::Copied && isThere && !isHidden) {
+    } else if (record.isUpperFile() && isThere && !isHidden) {
       return false;
     }
     if (isThere && isHidden && record.wasSeen()) setAside(path);
@@ -165,16 +196,29 @@ class Refresh {
     return std::nullopt;
   }
 
-  // Scans the file, and stores its base if it is to have one.
+  // Scans the file, and stores its base if it is to have one, or its copy if it is Large.
   Record take(const Task& task, const std::optional<Opened>& content) const {
     if (!content) return leftOut(task.status, kUnreadable);
     Record record{task.wanted, content->status.st_mode & kStagedModeBits};
     std::string reason;
-    const auto admits = task.inPackages ? nullptr : terms_.sieve.scanner(task.path, reason);
+    const auto admits = task.isScanned() ? terms_.sieve.scanner(task.path, reason) : nullptr;
     if (task.wanted == Record::Linked) {
       record.project = Stamp::of(content->status);
       if (admits) content->bytes.forEachPiece(admits);
       return reason.empty() ? record : leftOut(content->status, reason);
+    }
+    if (task.wanted == Record::Large) {
+      // The first copy has several threads, and they cannot share the draft.
+      const ipc::Fd folder = isFirst() ? openBeneath(layers_.upper(), task.path.parent(), O_PATH)
+                                       : openAt(layers_.data(), ".", O_PATH);
+      const std::string name = isFirst() ? nameOf(task.path) : Editor::kDraft;
+      removeIn(folder, name);
+      record.project = Stamp::of(content->status);
+      record.staged = Stamp::of(
+          Editor::create(folder, name, record, content->bytes, content->status.st_mtim, admits));
+      if (reason.empty()) return record;
+      removeIn(folder, name);
+      return leftOut(content->status, reason);
     }
     record.project = Stamp::ofSettled(content->status);
     record.isTracked = task.isTracked;
@@ -240,6 +284,7 @@ class Refresh {
 
   // Whether the stage now has the project's version, or is not to have it.
   bool bringAgain(const Task& task) {
+    if (isCurrentLarge(task)) return true;
     const std::optional<Opened> content = read(task);
     // A secret that the agent has written itself stays as it is.
     if (content && task.old.kind == Record::Copied && isBase(*content, task.old)) {
@@ -256,6 +301,7 @@ class Refresh {
     const Record record = take(task, content);
     if (record.kind == Record::Copied) return renew(task, record, isIdle, content.value());
     if (!isIdle) return false;
+    if (record.kind == Record::Large) return editor_.replace(task.path, record, {});
     if (record.kind == Record::Linked) {
       link(task.path, record);
     } else if (!task.old.wasSeen() || (start_ != nullptr && withdraw(task.path, false))) {
@@ -290,13 +336,15 @@ class Refresh {
   void mirror(const RelativePath& path) {
     unhindered([&] {
       if (manifest_.of(path).kind != Record::Mirrored) editor_.uncover(path);
-      bulk()->mirror(path, {manifest_, terms_.sieve, terms_.doubtsAll, [this] { advance(0); }});
+      bulk()->mirror(
+          path, {manifest_, terms_.sieve, terms_.team, terms_.doubtsAll, [this] { advance(0); }});
       return true;
     });
   }
 
   Layers& layers_;
   Manifest& manifest_;
+  const Unsynced unsynced_;
   const Survey::Terms& terms_;
   const Start* start_;
   const RelativePath batch_ = Editor::newAside();

@@ -112,8 +112,7 @@ bool Sieve::isOtherName(const RelativePath& path, const struct stat& status) con
          !treatments_.access().allows(path);
 }
 
-std::function<bool(std::string_view)> Sieve::scanner(const RelativePath& path,
-                                                     std::string& reason) const {
+Admits Sieve::scanner(const RelativePath& path, std::string& reason) const {
   return [this, &path, &reason, window = std::string(),
           lines = size_t{0}](std::string_view piece) mutable {
     if (window.size() > kOverlap) {

@@ -35,8 +35,7 @@ class Sieve {
   bool isOtherName(const RelativePath& path, const struct stat& status) const;
 
   /// Takes a file piece by piece, and returns false once it has put a finding in `reason`.
-  std::function<bool(std::string_view)> scanner(const RelativePath& path,
-                                                std::string& reason) const;
+  Admits scanner(const RelativePath& path, std::string& reason) const;
 
   Treatment treatmentOf(const RelativePath& file, bool isTracked) const {
     return treatments_.of(file, isTracked);

@@ -31,6 +31,7 @@ Stage::Stage(Layers& layers, Manifest& manifest) : layers_(layers), manifest_(ma
   ipc::check(TEMP_FAILURE_RETRY(flock(layers.data().get(), LOCK_EX)), "cannot lock the stage");
   try {
     if (const auto intent = manifest.catchUp()) Editor::settle(layers, manifest, *intent);
+    recovered_ = unsynced().recover();
   } catch (...) {
     flock(layers.data().get(), LOCK_UN);
     throw;
@@ -38,7 +39,7 @@ Stage::Stage(Layers& layers, Manifest& manifest) : layers_(layers), manifest_(ma
 }
 
 Stage::~Stage() {
-  manifest_.bases().releaseRetired();
+  manifest_.freeBases();
   flock(layers_.data().get(), LOCK_UN);
 }
 
@@ -63,6 +64,8 @@ Extent Stage::contentOf(const RelativePath& path) const {
 void Stage::setBase(const RelativePath& path, mode_t mode, const Extent& bytes) {
   Record record{S_ISDIR(mode) ? Record::Folder : Record::Copied, mode & kStagedModeBits};
   if (S_ISDIR(mode) && manifest_.of(path).isFolder()) return;
+  // What a change waits against must not be taken out after a power cut.
+  unsynced().flush();
   record.isTracked = manifest_.of(path).isTracked;
   if (mode != 0 && !manifest_.of(path.parent()).isFolder()) {
     setBase(path.parent(), S_IFDIR | S_IRWXU);
@@ -83,6 +86,8 @@ bool Stage::follow(const RelativePath& path, mode_t mode, const Extent& bytes) {
     if (record.kind != Record::None) return false;
     if (!editor.makeFolder(above, {Record::Folder, S_IFDIR | S_IRWXU})) return false;
   }
+  if (!editor.holdsBase(path, manifest_.of(path))) return false;
+  unsynced().add({path});
   Record next{Record::Copied, mode & kStagedModeBits};
   std::string reason;
   const Sieve sieve(manifest_.rules(), {});

@@ -10,6 +10,7 @@
 #include "fsworker/stage/extent.h"
 #include "fsworker/stage/layers.h"
 #include "fsworker/stage/manifest.h"
+#include "fsworker/stage/unsynced.h"
 #include "policy/relative_path.h"
 
 namespace fsworker {
@@ -38,8 +39,10 @@ class Stage {
   /// files whose stamps have changed; one that was merely touched is no difference. Each file in an
   /// added or removed folder is reported. `enters` is asked about each folder, whether or not that
   /// differs itself. A `.git` is reported like any added file or folder, but never entered.
+  /// `from` is a Folder.
   void forEachDifference(const std::function<bool(const policy::RelativePath&)>& enters,
-                         const std::function<void(const Difference&)>& visit) const;
+                         const std::function<void(const Difference&)>& visit,
+                         const policy::RelativePath& from = {}) const;
 
   Record recordOf(const policy::RelativePath& path) const;
 
@@ -65,12 +68,17 @@ class Stage {
   /// there moves to the same path in `discarded/BATCH`.
   void discard(const policy::RelativePath& path, const std::string& batch);
 
+  /// What was set aside when it was opened, for the first time since a power cut.
+  const std::vector<std::string>& recovered() const { return recovered_; }
+
+  Unsynced unsynced() const { return {layers_, manifest_}; }
   Layers& layers() const { return layers_; }
   Manifest& manifest() const { return manifest_; }
 
  private:
   Layers& layers_;
   Manifest& manifest_;
+  std::vector<std::string> recovered_;
 };
 
 }  // namespace fsworker

@@ -14,8 +14,10 @@ namespace {
 bool isCurrent(const Record& record, const struct stat& status) {
   const Stamp now = Stamp::of(status);
   if (record.kind == Record::Copied) return now == record.project;
-  const bool isSame = now.inode == record.project.inode && now.hasSizeAndTimeOf(record.project);
-  if (record.kind == Record::Linked) return isSame;
+  const bool isSame = now.isFileOf(record.project);
+  if (record.kind == Record::Linked || record.kind == Record::Large) {
+    return isSame && (status.st_mode & kStagedModeBits) == record.mode;
+  }
   return record.kind == Record::LeftOut && isSame && !record.reason.empty() &&
          record.reason != kUnreadable;
 }
@@ -83,7 +85,9 @@ struct Survey::Visit {
       judgeHidden(task);
     } else if (!isFolder) {
       const bool isBulk = isLarge(task.status) && task.old.kind != Record::Copied;
-      task.wanted = isBulk ? Record::Linked : Record::Copied;
+      // What the buyer writes to a linked file would reach a live stage unscanned.
+      const bool isReadOnly = (task.status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0;
+      task.wanted = !isBulk ? Record::Copied : isReadOnly ? Record::Linked : Record::Large;
     } else if (task.old.kind != Record::Folder && !canEnter(fd, task.path)) {
       task.wanted = Record::LeftOut;
       task.reason = kUnreadable;

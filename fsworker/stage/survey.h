@@ -8,13 +8,15 @@
 
 namespace fsworker {
 
-/// Under an overlay, no folder above a linked file can be renamed. So only these are linked.
+/// Unless git tracks it, the stage keeps no base of such a file.
 inline bool isLarge(const struct stat& file) {
   return file.st_size >= kLargeFile;
 }
 
 /// A path at which the project does not hold what the stage was given.
 struct Task {
+  bool isScanned() const { return !inPackages || isWrittenLocally(path); }
+
   RelativePath path;
   Record old;
   /// Only of the project's that is still there.
@@ -43,7 +45,7 @@ class Survey {
   };
 
   struct Findings {
-    /// Those that want to be Linked or Mirrored are only proposals, and were not entered.
+    /// Those that want to be Large, Linked or Mirrored are only proposals, and were not entered.
     std::vector<Task> tasks;
     /// Folders below the top that hold a `.git`.
     std::vector<std::string> nested;

@@ -39,7 +39,8 @@ constexpr Grant kChangeStage[] = {
     {"fcntl", "see whether the agent has a file open to write", intArgument(1, F_SETLEASE)},
     {"fallocate", "free a base"},
     {"ftruncate", "drop an entry that a crash cut short"},
-    {"fdatasync", "replace the manifest"},
+    {"fdatasync", "make copies, bases and records outlast a power cut"},
+    {"syncfs", "do that for very many at once"},
 };
 
 // Landlock does not guard modes, and the stager that links holds folders of the host's.
@@ -58,6 +59,7 @@ constexpr Grant kOpenLocked[] = {
 Profile stagerProfile() {
   return {.paths = {{kWorkspace, Rights::LinkFrom},
                     {"/stage/lower", Rights::LinkInto},
+                    {"/stage/git", Rights::Read},
                     {"/stage/data", Rights::Write}},
           .syscalls = {kUseChannel, kReadTrees, kChangeStage, kLeaveLocked, kLockForRe2}};
 }

@@ -49,7 +49,8 @@ void Follower::takeReply() {
   const ipc::Frame frame = stager_.receive(Turn::StagerFollowing);
   const auto reply = frame.as<ipc::FromStager>();
   setback_ = reply.isFailed() ? ipc::copy(reply.getFailed()) : "";
-  if (reply.isFailed() || !saves_ || !reply.getFollowed().getIsWatching()) return followIn(kRetry);
+  if (!reply.isFollowed() || !saves_ || !reply.getFollowed().getIsWatching())
+    return followIn(kRetry);
   saves_->onceReadable([this] { followIn(kSettling); });
 }
 

@@ -56,10 +56,8 @@ void LiveStage::awaitRefresh() {
     showDetail("replaced: " +
                replaced_.emplace_back(fmt::format("{} ({})", path, ipc::view(item.getReason()))));
   }
-  for (const auto path : refreshed.getSetAside()) {
-    showWarning(fmt::format("{} has left the stage; what the agent had there is kept in {}",
-                            ipc::view(path), folder_.aside().native()));
-  }
+  for (const std::string& it : describeSetAside(ipc::copy(refreshed.getSetAside())))
+    showWarning(it);
   for (const std::string& note : git_->furnish(findings)) showWarning(note);
 }
 
@@ -80,7 +78,7 @@ bool LiveStage::canOverlay() try {
 
 void LiveStage::goLive(ipc::Loop& loop, int mount) {
   folder_.goLive(mount);
-  if (!folder_.isDefault()) return stager_->hangUp();
+  if (!folder_.isDefault()) return;
   if (mount >= 0) {
     ipc::Draft<ipc::ToStager> message;
     message->setMounted();
@@ -89,14 +87,31 @@ void LiveStage::goLive(ipc::Loop& loop, int mount) {
   follower_.emplace(loop, *stager_, [this] { return git_->headMoved(); });
 }
 
-std::string LiveStage::end() {
+std::vector<std::string> LiveStage::end() {
   const std::string setback = follower_ ? follower_->setback() : "";
   follower_.reset();
+  git_->hangUp();
+  const StagerClient::Parting parting = stager_->leave(isWritable_);
+  gitMark_ = parting.gitMark;
   stager_.reset();
   folder_.forgetMount();
-  if (setback.empty()) return "";
-  return fmt::format("the stage {} stopped following your saves ({}); the next start catches up",
-                     folder_.name(), setback);
+  std::vector<std::string> warnings = describeSetAside(parting.setAside);
+  if (setback.empty()) return warnings;
+  warnings.push_back(
+      fmt::format("the stage {} stopped following your saves ({}); the next start catches up",
+                  folder_.name(), setback));
+  return warnings;
+}
+
+std::vector<std::string> LiveStage::describeSetAside(const std::vector<std::string>& paths) const {
+  std::vector<std::string> sentences;
+  const auto add = [&](std::string_view subject) {
+    sentences.push_back(fmt::format("{} left the stage; what the agent had there is kept in {}",
+                                    subject, folder_.aside().native()));
+  };
+  for (size_t i = 0; i < std::min(paths.size(), kMaxNamed); ++i) add(paths[i] + " has");
+  if (paths.size() > kMaxNamed) add(fmt::format("{} more", paths.size() - kMaxNamed));
+  return sentences;
 }
 
 std::vector<std::pair<std::string, std::string>> LiveStage::terms() const {

@@ -19,8 +19,13 @@ class LiveStage {
   void goLive(ipc::Loop& loop, int mount);
   void setLookout(std::filesystem::path overlay) { lookout_ = std::move(overlay); }
 
-  /// Returns once nothing of ours changes it any more, with a warning if there is need.
-  std::string end();
+  /// Returns once nothing of ours changes it any more, with warnings if there is need.
+  std::vector<std::string> end();
+
+  /// After end(): whether it is as it was when a review last found nothing in it to speak of.
+  bool isStillEmpty() const { return !gitMark_.empty() && gitMark_ == folder_.emptyMark(); }
+  /// After end(), if a review has found nothing.
+  void noteEmpty() const { folder_.setEmptyMark(gitMark_); }
 
   const Project& project() const { return project_; }
   const StageFolder& folder() const { return folder_; }
@@ -38,6 +43,7 @@ class LiveStage {
   void judge(const std::vector<std::string>& paths, bool wouldLink,
              ipc::ToStager::Verdict::Builder verdict);
   bool canOverlay();
+  std::vector<std::string> describeSetAside(const std::vector<std::string>& paths) const;
 
   Project project_;
   bool isWritable_;
@@ -51,6 +57,7 @@ class LiveStage {
   std::vector<std::string> withheld_;
   std::vector<std::string> replaced_;
   std::filesystem::path lookout_;
+  std::string gitMark_;
 };
 
 }  // namespace supervisor

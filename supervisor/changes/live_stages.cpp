@@ -23,9 +23,7 @@ void LiveStages::noteSession(const std::string& id) const {
 
 std::vector<std::string> LiveStages::end() {
   std::vector<std::string> warnings;
-  for (LiveStage& stage : stages_) {
-    if (std::string warning = stage.end(); !warning.empty()) warnings.push_back(std::move(warning));
-  }
+  for (LiveStage& stage : stages_) std::ranges::move(stage.end(), std::back_inserter(warnings));
   overlay_.reset();
   return warnings;
 }

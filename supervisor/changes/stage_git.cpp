@@ -16,10 +16,13 @@ constexpr const char* kSystemConfig = "/etc/gitconfig";
 // Other users' files all show as nobody's.
 constexpr const char* kAnyOwner = "[safe]\n\tdirectory = *\n";
 
+// Otherwise git would hash every file, and take each with stand-ins for changed.
+constexpr const char* kSizeAndTimeOnly = "[core]\n\tcheckStat = minimal\n\ttrustCtime = false\n";
+
 }  // namespace
 
 StageGit::StageGit(GitPlace place, const Options& options, const policy::AccessRules& rules)
-    : place_(std::move(place)), program_(findGit(place_.project)) {
+    : place_(std::move(place)), isForeign_(options.isForeign), program_(findGit(place_.project)) {
   if (!program_) return;
   GitClient::Brief brief{.role = GitClient::Role::START,
                          .program = *program_,
@@ -140,7 +143,9 @@ std::optional<Mount> StageGit::surroundings() {
 
 std::vector<Mount> StageGit::settings() {
   const ipc::GitSurvey::Reader found = survey();
-  return {{Mount::File, kSystemConfig, kAnyOwner + copy(found.getUserConfig()), 0644},
+  const std::string config =
+      kAnyOwner + copy(found.getUserConfig()) + (isForeign_ ? kSizeAndTimeOnly : "");
+  return {{Mount::File, kSystemConfig, config, 0644},
           {Mount::File, ipc::kGitUserIgnore, copy(found.getUserIgnore()), 0644},
           {Mount::File, ipc::kGitUserAttributes, copy(found.getUserAttributes()), 0644}};
 }
@@ -156,6 +161,10 @@ std::map<std::string, std::string> StageGit::environment() {
 bool StageGit::isSubfolder() {
   const std::string_view top = ipc::view(survey().getTop());
   return !top.empty() && top != place_.project.root.native();
+}
+
+void StageGit::hangUp() {
+  if (helper_) helper_->hangUp();
 }
 
 bool StageGit::headMoved() {

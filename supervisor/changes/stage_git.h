@@ -17,6 +17,8 @@ class StageGit {
     bool signs = false;
     /// Folders that the buyer has shared. A `.git` file may lead into one.
     std::vector<std::string> shares;
+    /// The command sees other inodes or owners than the host does.
+    bool isForeign = false;
   };
 
   struct Findings {
@@ -59,12 +61,16 @@ class StageGit {
   /// the index, as in a checkout.
   bool headMoved();
 
+  /// Lets the helper leave, while other things end.
+  void hangUp();
+
  private:
   bool isSubfolder();
   std::string trackedAround(const std::vector<std::string>& paths);
   std::vector<std::string> furnishInside(capnp::List<ipc::GitState>::Reader bases);
 
   GitPlace place_;
+  bool isForeign_;
   std::optional<std::filesystem::path> program_;
   std::optional<GitClient> helper_;
   std::optional<ipc::Frame> survey_;

@@ -14,10 +14,13 @@ namespace {
 // It names every path that was left out.
 constexpr size_t kMaxStagerFrame = 64 * ipc::kSmallFrame;
 
+constexpr std::chrono::seconds kPatienceToLeave{10};
+
 Child launch(const Project& project, const StageFolder& stage, const policy::AccessRules& rules) {
   Child::Launch launch{"stager", stagerSandbox(project, stage)};
   const ipc::Fd linkedFrom = openIn(AT_FDCWD, project.root.native(), O_PATH | O_DIRECTORY);
   const ipc::Fd linkedInto = openIn(AT_FDCWD, stage.path().native(), O_PATH | O_DIRECTORY);
+  launch.sandbox.mounts.push_back({Mount::ReadOnlyIfPresent, "/stage/git", stage.git()});
   launch.sandbox.passed = {linkedFrom.get(), linkedInto.get()};
   Child stager(std::move(launch));
   stager.channel().setMaxFrame(kMaxStagerFrame);
@@ -69,9 +72,25 @@ ipc::Frame StagerClient::awaitRefresh(const Judge& answer) {
              message.isBulk(), reply->initVerdict());
       send(reply);
     } else {
+      child().channel().setTimeout(kPatienceToLeave);
       return frame;
     }
   }
+}
+
+StagerClient::Parting StagerClient::leave(bool wasWritable) try {
+  ipc::Draft<ipc::ToStager> request;
+  request->setLeave(wasWritable);
+  send(request);
+  ipc::Frame frame = receive(Turn::StagerFollowing);
+  // The reply to a `follow` may come first.
+  if (!frame.as<ipc::FromStager>().isLeft()) frame = receive(Turn::StagerFollowing);
+  if (!frame.as<ipc::FromStager>().isLeft()) return {};
+  const auto left = frame.as<ipc::FromStager>().getLeft();
+  return {ipc::copy(left.getGitMark()), ipc::copy(left.getSetAside())};
+} catch (const std::runtime_error&) {
+  // The review then looks for itself, and the next start does the rest.
+  return {};
 }
 
 VeilerClient::VeilerClient(const Project& project)

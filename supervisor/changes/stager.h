@@ -20,6 +20,15 @@ class StagerClient : public Client<ipc::ToStager, ipc::FromStager> {
 
   /// Shows the progress if it takes a while. The frame holds `refreshed` or `failed`.
   ipc::Frame awaitRefresh(const Judge& answer);
+
+  /// See ipc::FromStager::Left.
+  struct Parting {
+    std::string gitMark;
+    std::vector<std::string> setAside;
+  };
+
+  /// Its last request.
+  Parting leave(bool wasWritable);
 };
 
 /// A stager that sees no file, and puts stand-ins into the bytes that it is sent.

@@ -83,7 +83,7 @@ const Permit kPermits[] = {
 
     {Turn::StagerRefreshing,
      {Stager::BULK, Stager::ENV_FILES, Stager::PROGRESS, Stager::REFRESHED, Stager::FAILED}},
-    {Turn::StagerFollowing, {Stager::FOLLOWED, Stager::FAILED}},
+    {Turn::StagerFollowing, {Stager::FOLLOWED, Stager::LEFT, Stager::FAILED}},
     {Turn::StagerVeiling, {Stager::VEILED}},
 
     {Turn::ReviewerStarting, {Reviewer::READY}},

@@ -24,6 +24,7 @@ constexpr const char* kRecordFile = "stage.json";
 // Apart from the record, because a path need not be UTF-8.
 constexpr const char* kProjectFile = "project";
 constexpr const char* kLastRunFile = "last-run";
+constexpr const char* kEmptyFile = "empty";
 // It holds the locks, and says where the overlay can be reached.
 constexpr const char* kLiveFile = "live";
 constexpr const char* kRetiredFolder = ".discarded";
@@ -167,6 +168,9 @@ std::optional<StageFolder> StageFolder::tryClaim(const Path& project, const std:
   stage.isLive_ = true;
   stage.lastRun_ =
       std::make_shared<ipc::Fd>(openIn(folder.get(), kLastRunFile, O_WRONLY | O_CREAT));
+  stage.emptyFile_ =
+      std::make_shared<ipc::Fd>(openIn(folder.get(), kEmptyFile, O_WRONLY | O_CREAT));
+  stage.emptyMark_ = readIfPresent(stage.path_ / kEmptyFile).value_or("");
   if (stage.isMade_) return stage;
   stage.clearIfUnmade();
   for (const char* part : {"data/upper", "data/work", "data/tree", "lower"}) {
@@ -268,6 +272,11 @@ void StageFolder::goLive(int mount) {
 void StageFolder::noteRun(const std::string& id) const {
   ipc::writeAll(lastRun_->get(), id, path_.native());
   ipc::check(ftruncate(lastRun_->get(), static_cast<off_t>(id.size())), path_.native());
+}
+
+void StageFolder::setEmptyMark(const std::string& mark) const {
+  // On a full disk, the next run has a review too.
+  [[maybe_unused]] const ssize_t written = write(emptyFile_->get(), mark.data(), mark.size());
 }
 
 void StageFolder::forgetMount() const {

@@ -65,6 +65,10 @@ class StageFolder {
   void markMade(bool isLayered);
   void goLive(int mount);
   void noteRun(const std::string& id) const;
+  /// The stager's mark of the stage when a review last found nothing in it. To lose it costs time.
+  const std::string& emptyMark() const { return emptyMark_; }
+  void setEmptyMark(const std::string& mark) const;
+
   /// From here on the stage is no longer mounted, though still claimed.
   void forgetMount() const;
 
@@ -102,6 +106,8 @@ class StageFolder {
   bool isLayered_ = false;
   std::shared_ptr<const ipc::Fd> locks_;
   std::shared_ptr<const ipc::Fd> lastRun_;
+  std::shared_ptr<const ipc::Fd> emptyFile_;
+  std::string emptyMark_;
 };
 
 }  // namespace supervisor

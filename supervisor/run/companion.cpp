@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "policy/text.h"
 #include "policy/units.h"
 #include "supervisor/buyer/review/desk.h"
+#include "supervisor/changes/live_stage.h"
 #include "supervisor/changes/stage/unasked.h"
 #include "supervisor/helpers/launcher.h"
 #include "supervisor/settings/diagnostics.h"
@@ -22,7 +24,16 @@ namespace {
 constexpr int kSocket = STDERR_FILENO + 1;
 constexpr size_t kMaxRows = 20;
 
-// All that the two say to each other, besides the counts.
+// A run that is over by then, and has changed nothing, never pays for the review's helpers.
+constexpr std::chrono::milliseconds kShortRun{200};
+
+struct Tally {
+  policy::Counts counts;
+  /// Whether there is anything to report.
+  bool hasNews = true;
+};
+
+// All that the two say to each other, besides the tally.
 enum Word : char { kReady = 'r', kCompleted = 'c', kAborted = 'a', kReport = 'p', kLanded = 'l' };
 
 void tell(int socket, const auto& value) {
@@ -40,6 +51,16 @@ std::optional<Value> hear(int socket) {
 bool hearsWithin(std::chrono::milliseconds time) {
   pollfd readable{.fd = kSocket, .events = POLLIN};
   return poll(&readable, 1, static_cast<int>(time.count())) > 0;
+}
+
+bool isDismissedWithin(std::chrono::milliseconds time) {
+  char word = 0;
+  return hearsWithin(time) && recv(kSocket, &word, 1, MSG_PEEK) <= 0;
+}
+
+bool hasNews(const Overview& overview) {
+  return overview.count() > 0 || !overview.strays.empty() || !overview.ignored.empty() ||
+         !overview.notes.empty();
 }
 
 void say(std::string_view line) {
@@ -69,7 +90,8 @@ class Accompaniment {
     const std::optional<Word> end = hear<Word>(kSocket);
     if (unasked_) unasked_->finish(end == kCompleted);
     if (!end) return;
-    tell(kSocket, count(desk_.stage().look({})));
+    const Overview& overview = desk_.stage().look({});
+    tell(kSocket, Tally{count(overview), hasNews(overview)});
     const std::optional<Word> wanted = hear<Word>(kSocket);
     if (wanted && unasked_) reportLanded();
     if (wanted == kReport) reportWaiting();
@@ -106,9 +128,7 @@ class Accompaniment {
       desk_.askAndAct();
       return;
     }
-    if (waits || !overview.strays.empty() || !overview.ignored.empty() || !overview.notes.empty()) {
-      desk_.printSummary(STDERR_FILENO, kMaxRows);
-    }
+    if (hasNews(overview)) desk_.printSummary(STDERR_FILENO, kMaxRows);
     if (!waits) return;
     const std::string option = stageOptionFor(desk_.stage().folder());
     say(fmt::format("This waits in the stage. Go on{} with one of:", place_));
@@ -142,6 +162,7 @@ class Accompaniment {
     // The run's descriptors hold its claim on the stage, and keep its helpers alive.
     keepOnly({socket});
     if (duty == StandsIn && !hear<Word>(kSocket)) _exit(EXIT_SUCCESS);
+    if (duty == Reports && isDismissedWithin(kShortRun)) _exit(EXIT_SUCCESS);
     const StageFolder stage = StageFolder::find(claimed.project(), claimed.name());
     if (duty == StandsIn) {
       Accompaniment(stage, /*lands=*/false).standIn();
@@ -169,6 +190,10 @@ Companion::Companion(const StageFolder& stage, Duty duty) {
   }
 }
 
+Companion::Companion(const LiveStage& stage, Duty duty) : Companion(stage.folder(), duty) {
+  if (duty == Duty::Reports) stage_ = &stage;
+}
+
 Companion::~Companion() {
   socket_ = {};
   siginfo_t end{};
@@ -176,11 +201,18 @@ Companion::~Companion() {
 }
 
 policy::Counts Companion::finish(bool completed) {
+  if (stage_ != nullptr && stage_->isStillEmpty()) {
+    socket_ = {};
+    return {};
+  }
   tell(socket_.get(), completed ? kCompleted : kAborted);
-  return hear<policy::Counts>(socket_.get()).value_or(policy::Counts());
+  const Tally tally = hear<Tally>(socket_.get()).value_or(Tally());
+  if (stage_ != nullptr && !tally.hasNews) stage_->noteEmpty();
+  return tally.counts;
 }
 
 void Companion::report() {
+  if (!socket_) return;
   // The question is the whole job's: Ctrl-Z must stop this process too, and a signal end it.
   maskSignals(SIG_UNBLOCK, {SIGTSTP, SIGTERM, SIGHUP});
   tell(socket_.get(), kReport);
@@ -188,6 +220,7 @@ void Companion::report() {
 }
 
 void Companion::reportLanded() {
+  if (!socket_) return;
   tell(socket_.get(), kLanded);
   hear<Word>(socket_.get());
 }

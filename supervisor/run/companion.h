@@ -8,6 +8,8 @@
 
 namespace supervisor {
 
+class LiveStage;
+
 /// The buyer's side of a run's stage: it lands changes under --standard, and sums up and asks at
 /// the end. It is a process of its own, so that no comparison and no sync holds up the terminal.
 class Companion {
@@ -22,6 +24,8 @@ class Companion {
   /// It forks, so it comes before confinement and before any thread, but after the stage is
   /// prepared. One that lands returns once it knows which changes were there before.
   Companion(const StageFolder& stage, Duty duty);
+  /// `stage` must last until finish().
+  Companion(const LiveStage& stage, Duty duty);
   Companion(const Companion&) = delete;
   ~Companion();
 
@@ -35,6 +39,8 @@ class Companion {
   void reportLanded();
 
  private:
+  /// Set if it only reports, and so is not needed where nothing has changed.
+  const LiveStage* stage_ = nullptr;
   ipc::Fd socket_;
   ipc::Fd process_;
 };

@@ -112,7 +112,7 @@ int runCommandInside(Settings settings) {
                                    ? Companion::Duty::LandsAndReports
                                    : Companion::Duty::Reports;
   for (LiveStage& stage : stages.all()) {
-    if (stage.isWritable()) companions.emplace_back(stage.folder(), duty);
+    if (stage.isWritable()) companions.emplace_back(stage, duty);
   }
   const std::unique_ptr<OuterEnd> streams = attendance.openStreams(loop);
   Guest guest(loop, init, interior, *streams, machine.get());

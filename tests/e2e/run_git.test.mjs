@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { link, snapshot, withMode } from './support/files.mjs';
 import { COMMIT, USER, inside, onHost, repository, said } from './support/git.mjs';
 import { startRun } from './support/run.mjs';
+import { RUNTIME } from './support/runtime.mjs';
 import { scratch } from './support/scratch.mjs';
 import { WRITE, output } from './support/stage.mjs';
 
@@ -22,6 +23,38 @@ test("git has the user's name and remotes, and no token or other setting", async
   const { stdout, stderr } = await inside(box, WRITE, script);
   assert.equal(stdout, 'Ada "A" L work@example.org\n\na\nhttps://host.example/a.git\n');
   assert.doesNotMatch(stderr, /warning|error/);
+});
+
+test('git sees a replacement of the same size and age, and no other change', async (t) => {
+  const box = repository(t);
+  const sameAge = (...names) => `touch -d @1000 ${names.join(' ')}`;
+  onHost(box, `for n in 1 2 3 4; do echo $n > f$n; done; ${sameAge('f?')}; git add .; ${COMMIT}`);
+  onHost(box, 'git update-index --index-version 4; cp -p f4 new; mv new f3');
+  const changed = 'git diff-files --name-only';
+  assert.equal(await output(box, WRITE, changed), 'f3\n');
+  // There, git cannot go by inodes.
+  if (RUNTIME === 'gvisor') return;
+  assert.equal(await output(box, WRITE, `cp -p f2 new; mv new f1; ${changed}`), 'f1\nf3\n');
+  onHost(box, 'git commit -q --allow-empty -m later');
+  assert.equal(await output(box, WRITE, 'git status -s'), ' M f1\n M f3\n');
+});
+
+test('git moves a folder that holds a large file', async (t) => {
+  const box = repository(t, { 'src/x': 'x' });
+  box.plant({ 'src/data.bin': Buffer.alloc(5 << 20, 'x'), 'node_modules/p/index.js': '' });
+  assert.equal(await output(box, WRITE, 'git mv src lib; ls lib'), 'data.bin\nx\n');
+});
+
+test('a run that changes no file still tells of what waits', async (t) => {
+  const box = repository(t);
+  const says = async (script) => /This waits/.test((await inside(box, WRITE, script)).stderr);
+  for (let round = 0; round < 3; round++) assert.equal(await says('git status'), false);
+  assert.equal(await says('git commit -q --allow-empty -m empty'), true);
+  assert.equal(await says('true'), true);
+  await box.run(APPLY);
+  for (let round = 0; round < 3; round++) assert.equal(await says('true'), false);
+  assert.equal((await box.run(['undo', '--yes'])).status, 0);
+  assert.equal(await says('true'), true);
 });
 
 test('the history is there, but not what was only added or stashed', async (t) => {

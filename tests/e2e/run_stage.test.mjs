@@ -73,11 +73,31 @@ for (const [kind, packages] of Object.entries(KINDS)) {
     const lines = await output(box, [], `grep -c agent ${names.join(' ')} | grep -c :1`);
     assert.equal(lines, '40\n');
   });
+
+  test(`a write to a file that a save has just replaced is kept in a ${kind} stage`, async (t) => {
+    const box = scratch(t, { a: 'one\ntwo\nthree\n', ...packages });
+    const run = await liveRun(box);
+    const old = fs.openSync(path.join(stageFolder(box), 'data/upper/a'));
+    t.after(() => fs.closeSync(old));
+    saveByRename(box, 'a', 'buyer\ntwo\nthree\n');
+    await until(() => fs.existsSync(path.join(stageFolder(box), 'data/replaced')));
+    await until(() => fs.readFileSync(path.join(stageFolder(box), 'data/upper/a'))[0] === 0x62);
+    // As an open() does that had found the name before the save.
+    fs.appendFileSync(`/proc/self/fd/${old}`, 'agent\n');
+    await shows(run, 'tail -n 1 a', 'agent\n');
+    await run.finish();
+    assert.equal((await box.run(['apply', '--yes'])).status, 0);
+    assert.equal(box.read('a'), 'buyer\ntwo\nthree\nagent\n');
+  });
 }
 
 test('packages are linked, and a write to one never reaches the project', async (t) => {
   const large = Buffer.alloc(5 << 20, 'x');
-  const box = scratch(t, { ...PACKAGES, 'node_modules/.env': 'HIDDEN', 'data.bin': large });
+  const box = scratch(t, {
+    ...PACKAGES,
+    'node_modules/.env': 'HIDDEN',
+    'data.bin': withMode(0o444, large),
+  });
   const before = snapshot(box.project);
   const { stdout, stderr } = await box.run(['run', '--', 'node_modules/.bin/tool']);
   assert.equal(stdout, 'tool\n', stderr);
@@ -85,7 +105,7 @@ test('packages are linked, and a write to one never reaches the project', async 
     assert.equal(fs.statSync(box.path(name)).nlink, 2, name);
   }
   const script = `cat node_modules/left/test/key.pem; test ! -e node_modules/.env
-    echo more | tee -a data.bin >> node_modules/left/index.js; chmod 600 node_modules/left/tool.sh`;
+    chmod +w data.bin; echo more | tee -a data.bin >> node_modules/left/index.js; chmod 600 node_modules/left/tool.sh`;
   assert.equal(await output(box, WRITE, script), 'its own\n');
   box.plant({ 'node_modules/right/index.js': 'right\n' });
   assert.equal(await output(box, [], 'cat node_modules/*/index.js'), 'left\nmore\nright\n');
@@ -95,10 +115,47 @@ test('packages are linked, and a write to one never reaches the project', async 
   assert.deepEqual(snapshot(box.project), before);
 });
 
+test('what the buyer writes in place never reaches a live stage unscanned', async (t) => {
+  const lock = 'node_modules/.package-lock.json';
+  const box = scratch(t, { ...PACKAGES, [lock]: '{}\n', 'logs/app': Buffer.alloc(5 << 20, '\n') });
+  const run = await liveRun(box);
+  for (const name of [lock, 'logs/app']) fs.appendFileSync(box.path(name), SETTINGS);
+  box.plant({ saved: 'yes' });
+  await shows(run, 'cat saved', 'yes');
+  assert.equal(await run.ask(`grep -rl ${TOKEN} .; ls logs`), 'app\n');
+  await run.finish();
+  const { stdout, stderr } = await runIn(
+    box,
+    [],
+    `grep -rl -e ${TOKEN} .; grep -c STANDIN ${lock}`,
+  );
+  assert.match(stdout, /^[1-9]\n$/);
+  assert.match(stderr, /Left out +logs\/app \(/);
+  assert.match(stderr, /Replaced +node_modules\/\.package-lock\.json \(/);
+});
+
+test('after a power cut, no emptied file lands unasked', async (t) => {
+  const box = scratch(t, { given: 'text', edited: 'text' });
+  await output(box, WRITE, 'echo more >> edited');
+  const data = (name) => path.join(stageFolder(box), 'data', name);
+  assert.equal(fs.statSync(data('unsynced')).size, 0);
+  fs.writeFileSync(data('unsynced'), 'an earlier boot\0given\0');
+  for (const name of ['upper/given', 'upper/edited']) {
+    fs.truncateSync(data(name));
+    fs.utimesSync(data(name), 1000, 1000);
+  }
+  const { status, stderr } = await box.run(['apply', '--yes']);
+  assert.equal(status, 1);
+  assert.match(stderr, /^[^\n]*left edited: flagged: .*power cut\n$/);
+  assert.deepEqual([box.read('given'), box.read('edited')], ['text', 'text']);
+  assert.equal(await output(box, [], 'cat given'), 'text');
+});
+
 test('secrets are left out under every name, and named', async (t) => {
   const box = scratch(t, {
     '.env': 'HIDDEN',
     '#.env#': 'HIDDEN',
+    'a/.jailbox-0123456789abcdef.tmp': 'HIDDEN',
     '..env.swp': 'HIDDEN',
     'a/.aws/credentials': 'HIDDEN',
     'a/.env.local': link('../settings'),

@@ -84,7 +84,7 @@ StageChange StageChange::read(const Stage& stage, const Workspace& project,
   current = versionOf(status, [&] { return Opened::beneath(project.root, from); });
   if (record.kind == Record::Copied) {
     base = Version::read(record.mode, stage.baseOf(record));
-  } else if (record.kind == Record::Linked) {
+  } else if (record.kind == Record::Linked || record.kind == Record::Large) {
     change.baseIsLost = !status || !Stamp::of(*status).hasSizeAndTimeOf(record.project);
     base = change.baseIsLost ? Version{.mode = record.mode, .isText = false} : current;
   } else if (record.isFolder()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "fsworker/paths/refusals.h"
 #include "ipc/bytes.h"
@@ -78,7 +79,7 @@ void Flags::addLink(const RelativePath& path, std::string_view target) {
 
 std::vector<std::string> Flags::of(const Subject& subject) {
   const Version& after = subject.proposal.after;
-  std::vector<std::string> flags = {danger(subject), hostUse(subject)};
+  std::vector<std::string> flags = {danger(subject), hostUse(subject), damage(subject)};
   if (after.exists()) flags.push_back(posingAsRepository(subject.path));
   int budget = kMaxLinks;
   if (after.isLink()) flags.push_back(strayingOfLink(subject.path, after.bytes, budget));
@@ -111,6 +112,18 @@ std::string Flags::danger(const Subject& subject) const {
   added.reserve(proposal.edits.size());
   for (const auto& [old, now] : proposal.edits) added.push_back({now.start, now.end});
   return describe(policy::scoreWrite(path.text(), executable, after.bytes, added));
+}
+
+// Nothing syncs what the agent writes, and this is what a power cut makes of that.
+std::string Flags::damage(const Subject& subject) const {
+  const Version& after = subject.proposal.after;
+  if (!after.isFile() || after.size > 0 || subject.before.size == 0) return "";
+  const auto staged = stage_.layers().statusOf(subject.path);
+  timespec uptime{};
+  clock_gettime(CLOCK_BOOTTIME, &uptime);
+  const bool isSuspect =
+      staged && staged->st_size == 0 && staged->st_mtime < time(nullptr) - uptime.tv_sec;
+  return isSuspect ? "it was emptied before this machine started, perhaps by a power cut" : "";
 }
 
 std::string Flags::hostUse(const Subject& subject) const {

@@ -32,6 +32,7 @@ class Flags {
 
  private:
   std::string danger(const Subject& subject) const;
+  std::string damage(const Subject& subject) const;
   std::string hostUse(const Subject& subject) const;
   std::string hostUseAt(const RelativePath& path, std::string_view before,
                         std::string_view after) const;

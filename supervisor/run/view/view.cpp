@@ -152,6 +152,8 @@ policy::AccessRules View::Parts::rulesFor(const Share& share) const {
 
 void View::Parts::stage(const Share& share) {
   StageGit::Options git{.signs = settings.run.gpgAgent};
+  const Runtime runtime = settings.enclosure.runtime;
+  git.isForeign = image != nullptr || runtime == Runtime::Gvisor || runtime == Runtime::Vm;
   for (const Share& other : shares.all()) git.shares.push_back(other.path);
   shares.markStaged(share.path);
   stages.add(projectOf(share), settings.stage, rulesFor(share), git);

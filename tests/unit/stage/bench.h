@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "fsworker/stage/glance.h"
 #include "fsworker/stage/refresh.h"
 #include "tests/unit/support/scratch.h"
 
@@ -53,6 +54,11 @@ struct StageBench {
                               });
     });
     return lines;
+  }
+
+  /// The stager's mark for a stage without changes, or nothing.
+  std::string mark() {
+    return withStage([&](auto& it) { return markIfUnchanged(it, open(project.path()), {}, team); });
   }
 
   /// What the agent finds there.

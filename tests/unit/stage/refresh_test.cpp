@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include "fsworker/paths/files.h"
 #include "fsworker/stage/editor.h"
+#include "fsworker/stage/replaced.h"
 #include "tests/unit/scan/samples.h"
 #include "tests/unit/stage/bench.h"
 #include "tests/unit/support/dice.h"
@@ -31,6 +33,23 @@ class Staging : public testing::Test, public StageBench {
   bool isLinked(std::string_view name) const {
     std::error_code missing;
     return fs::equivalent(project / name, folder / "lower" / name, missing);
+  }
+
+  void writeReadOnly(const std::string& name, std::string_view bytes) const {
+    remove(project / name);
+    project.write(name, bytes);
+    fs::permissions(project / name, fs::perms::owner_read);
+  }
+
+  void restartMachine() const {
+    std::fstream(folder / "data/unsynced", std::ios::in | std::ios::out) << "another boot";
+  }
+
+  // As a file is whose bytes had not reached the disk.
+  static void hollow(const fs::path& file) {
+    const auto time = last_write_time(file);
+    resize_file(file, 0);
+    last_write_time(file, time);
   }
 
   void whiteOut(std::string_view name) const {
@@ -191,8 +210,8 @@ TEST_F(Staging, LinksTheBulkUnlessItIsTrackedOrSmallAndNested) {
                            "node_modules/.env", "vendor/p/a.go", "pkg/node_modules/p/a.js"}) {
     project.write(name, "x");
   }
-  project.write("data.bin", kLarge);
-  project.write("tracked.bin", kLarge);
+  writeReadOnly("data.bin", kLarge);
+  writeReadOnly("tracked.bin", kLarge);
   verdict.tracked = {"vendor", "tracked.bin"};
   refresh();
   for (const char* name : {"node_modules/p/index.js", "node_modules/p/test.pem", "data.bin"}) {
@@ -205,12 +224,168 @@ TEST_F(Staging, LinksTheBulkUnlessItIsTrackedOrSmallAndNested) {
 
   remove_all(project / "node_modules/p");
   project.write("node_modules/q/index.js", "y");
-  project.write("data.bin", kLarge + "\n" + kToken);
+  writeReadOnly("data.bin", kLarge + "\n" + kToken);
   refresh();
   EXPECT_EQ(seen("node_modules/p/index.js"), std::nullopt);
   EXPECT_EQ(seen("node_modules/q/index.js"), "y");
   EXPECT_EQ(seen("data.bin"), std::nullopt);
   EXPECT_THAT(differences(), IsEmpty());
+}
+
+TEST_F(Staging, CopiesALargeFileThatCanBeWrittenAndKeepsNoBaseOfIt) {
+  for (const char* name : {"log", "both", "gone", "leaks"}) project.write(name, kLarge);
+  writeReadOnly("thawed", kLarge);
+  project.write("disk", "boot");
+  resize_file(project / "disk", 8 * kLarge.size());
+  refresh();
+  EXPECT_EQ(hard_link_count(project / "log"), 1);
+  EXPECT_EQ(file_size(folder / "data/base"), 0);
+  EXPECT_TRUE(seen("disk") == project.read("disk"));
+  EXPECT_LT(statusOf(open(upper("disk"))).st_blocks * S_BLKSIZE, kLarge.size());
+
+  agentWrites("both", "agent");
+  for (const char* name : {"log", "both", "new"}) project.write(name, kLarge + "more");
+  project.write("leaks", kLarge + "\n" + kToken);
+  fs::permissions(project / "thawed", fs::perms::owner_write, fs::perm_options::add);
+  remove(project / "gone");
+  refresh(false);
+  for (const char* name : {"log", "gone", "leaks"}) EXPECT_TRUE(seen(name) == kLarge) << name;
+  for (const char* excluded : {"one", "another"}) {
+    rules.exclude = {excluded};
+    refresh();
+    for (const char* name : {"log", "new"}) EXPECT_TRUE(seen(name) == kLarge + "more") << name;
+    for (const char* name : {"gone", "leaks"}) EXPECT_FALSE(seen(name)) << name;
+    EXPECT_TRUE(exists(upper("thawed")) && !isLinked("thawed"));
+    EXPECT_THAT(differences(), ElementsAre("M both"));
+  }
+  EXPECT_FALSE(exists(folder / "data/aside"));
+}
+
+TEST_F(Staging, ScansWhatWasWrittenLocallyAmongThePackages) {
+  const std::vector<std::string> local = {
+      "node_modules/.package-lock.json",
+      "node_modules/.pnpm/lock.yaml",
+      "node_modules/.cache/loader/0.json",
+      "node_modules/@s/p/package.json",
+      ".venv/bin/activate",
+      ".venv/lib/python3/site-packages/p.dist-info/direct_url.json",
+      ".tox/py3/log/1.log",
+      "vendor/composer/installed.json",
+      "small/node_modules/.yarn-integrity",
+  };
+  const std::vector<std::string> packages = {
+      "node_modules/p/test/fixture.js",
+      "node_modules/p/vendor/fixture.js",
+      "node_modules/.pnpm/p@1/node_modules/p/fixture.js",
+      ".venv/lib/python3/site-packages/six.py",
+      ".venv/bin/tool",
+      "small/node_modules/p/fixture.js",
+  };
+  const std::string text = "url = https://" + kToken + "@host.example/p\n";
+  for (const auto& name : local) project.write(name, "harmless");
+  for (const auto& name : packages) project.write(name, text);
+  // Until the stamps have settled, each folder is listed anyway.
+  const RelativePath last = RelativePath::parse(".venv/bin");
+  while (withStage([&](auto& it) { return it.recordOf(last).project; }) == Stamp()) refresh();
+  for (const auto& name : local) std::ofstream(project / name) << text;
+  for (const auto& name : local) EXPECT_EQ(seen(name), "harmless") << name;
+  for (int round = 0; round < 2; ++round) {
+    refresh();
+    for (const auto& name : local) {
+      EXPECT_THAT(seen(name).value_or(""), testing::HasSubstr("//JAILBOX_STANDIN_")) << name;
+    }
+  }
+  for (const auto& name : packages) EXPECT_EQ(seen(name), text) << name;
+  project.write(local.front(), kToken);
+  refresh();
+  EXPECT_EQ(seen(local.front()), std::nullopt);
+  EXPECT_THAT(differences(), IsEmpty());
+}
+
+TEST_F(Staging, AWriteToAFileThatASaveHasReplacedComesBack) {
+  const auto revisit = [&](bool hasAgent) {
+    return withStage([&](Stage& stage) { return revisitReplaced(stage, hasAgent); });
+  };
+  std::map<std::string, ipc::Fd> found;
+  for (const char* name : {"late", "twice", "gone", "idle"}) project.write(name, "base");
+  refresh();
+  layers.expectAgent();
+  for (const char* name : {"late", "twice", "gone", "idle"}) {
+    found[name] = open(upper(name));
+    project.write(name, "buyer");
+  }
+  remove(project / "gone");
+  refresh(false);
+  EXPECT_THAT(revisit(true), IsEmpty());
+  EXPECT_EQ(seen("late"), "buyer");
+  for (const char* name : {"late", "twice", "gone"}) {
+    const std::string old = fmt::format("/proc/self/fd/{}", found[name].get());
+    std::ofstream(old, std::ios::app) << " agent";
+    last_write_time(old, last_write_time(fs::path(old)) + std::chrono::seconds(1));
+  }
+  agentWrites("twice", "newer");
+  EXPECT_THAT(revisit(true), ElementsAre("twice"));
+  refresh();
+  for (const char* name : {"late", "gone"}) EXPECT_EQ(seen(name), "base agent");
+  EXPECT_EQ(seen("twice"), "newer");
+  EXPECT_THAT(differences(), ElementsAre("M gone", "M late", "M twice"));
+  const RelativePath late = RelativePath::parse("late");
+  EXPECT_EQ(withStage([&](auto& it) { return it.baseOf(it.recordOf(late)).read(); }), "base");
+  EXPECT_THAT(revisit(false), IsEmpty());
+  EXPECT_FALSE(hasReplaced(layers));
+}
+
+TEST_F(Staging, WhatAPowerCutHasEmptiedIsNoChangeOfTheAgents) {
+  const std::string receipt = "node_modules/.package-lock.json";
+  for (const bool losesRecords : {false, true}) {
+    for (const char* name : {"saved", "mine"}) project.write(name, "base");
+    refresh();
+    withStage([](Stage& stage) { stage.unsynced().flush(); });
+    agentWrites("mine", "agent");
+    const std::string added = fmt::format("dir{}/new", losesRecords);
+    const std::string text = fmt::format("buyer {}", losesRecords);
+    const auto size = file_size(folder / "data/manifest");
+    for (const std::string& name : {std::string("saved"), {"mine"}, added, receipt}) {
+      project.write(name, text);
+    }
+    refresh();
+    for (const fs::path& it : {upper("saved"), upper(added), folder / "lower" / receipt})
+      hollow(it);
+    if (losesRecords) resize_file(folder / "data/manifest", size);
+    EXPECT_THAT(differences(), testing::Contains("M mine"));
+    restartMachine();
+    EXPECT_THAT(differences(), testing::Each(testing::AnyOf("M mine", "A dirtrue")));
+    refresh();
+    for (const std::string& name : {std::string("saved"), added, receipt}) {
+      EXPECT_EQ(seen(name), text) << name;
+    }
+    EXPECT_THAT(differences(), ElementsAre("M mine"));
+  }
+  EXPECT_FALSE(exists(folder / "data/aside"));
+}
+
+TEST_F(Staging, HasAMarkOnlyWithoutChangesAndItFollowsGit) {
+  for (const char* name : {"a/b/c", "node_modules/p/i.js", ".git/HEAD"}) project.write(name, "1");
+  refresh();
+  agentWrites(".git/HEAD", "one");
+  agentWrites(".git/index", "one");
+  const std::string first = mark();
+  ASSERT_NE(first, "");
+  agentWrites(".git/index", "two");
+  agentWrites("a/b/c", "1");
+  EXPECT_EQ(mark(), first);
+  std::set<std::string> marks = {"", first};
+  for (const char* text : {"one", "two"}) {
+    agentWrites(".git/refs/heads/index", text);
+    EXPECT_TRUE(marks.insert(mark()).second);
+  }
+  for (const char* name : {"a/b/new", "a/.git", "node_modules/p/i.js", "a/b/c"}) {
+    EXPECT_NE(mark(), "");
+    agentWrites(name, "2");
+    EXPECT_EQ(mark(), "") << name;
+    remove(upper(name));
+  }
+  EXPECT_EQ(mark(), "");
 }
 
 TEST_F(Staging, CopiesTheBulkWhereNoOverlayCanBeHad) {
@@ -224,7 +399,7 @@ TEST_F(Staging, CopiesTheBulkWhereNoOverlayCanBeHad) {
 TEST_F(Staging, ReadsTheOverlaysMarksAndDiscardsThem) {
   project.write("node_modules/p/a", "a");
   project.write("node_modules/p/b", "b");
-  project.write("data.bin", kLarge);
+  writeReadOnly("data.bin", kLarge);
   refresh();
   whiteOut("node_modules/p/a");
   whiteOut("data.bin");
