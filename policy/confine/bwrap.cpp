@@ -98,8 +98,9 @@ fs::path systemLoader() {
 }
 
 std::vector<std::string> systemLibraries() {
-  const fs::path loader = systemLoader();
-  const fs::path libraries = loadedFrom(gnu_get_libc_version()).parent_path();
+  // Each look-up goes through all of a library's symbols.
+  static const fs::path loader = systemLoader();
+  static const fs::path libraries = loadedFrom(gnu_get_libc_version()).parent_path();
   if (loader.parent_path() == libraries) return {libraries};
   return {libraries, loader};
 }

@@ -40,6 +40,13 @@ void mountWithOwnLoader(Draft& draft, const fs::path& program) {
                        {"--inhibit-cache", "--library-path", own / "lib", own / "libexec" / name});
 }
 
+// Otherwise bwrap leaves a process of its own in there, to reap the orphans of those that fork.
+bool isFirstProcess(const Draft& draft) {
+  const std::string_view role = draft.role.name;
+  return draft.role.isGuest() ||
+         (draft.order.runtime == Runtime::Bwrap && role != "git" && role != "imager");
+}
+
 Launch launchBwrap(Draft& draft) {
   Order& order = draft.order;
   auto [gate, gateKeeper] = ipc::makePipe();
@@ -49,7 +56,7 @@ Launch launchBwrap(Draft& draft) {
       .command = draft.command,
       .programFolder = draft.programFolder,
       .sharesNetwork = order.sharesNetwork,
-      .isFirstProcess = draft.role.isGuest() || draft.role.name == "vm",
+      .isFirstProcess = isFirstProcess(draft),
       .ownsRoot = order.hasImage,
       .mapsToRoot = draft.mapsToRoot,
       .capabilities = draft.capabilities,

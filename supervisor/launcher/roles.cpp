@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <span>
 
 namespace supervisor::launcher {
 namespace {
@@ -59,7 +60,9 @@ Words wordsIn(std::string_view list) {
 // Git sees the host as it is, or else a stage in the place of its project.
 bool suitsGit(const Mount& mount) {
   std::error_code none;
-  if (mount.kind == Mount::Link) return fs::read_symlink(mount.place, none) == mount.source;
+  if (mount.kind == Mount::Link) {
+    return mount.place.rfind('/') == 0 && fs::read_symlink(mount.place, none) == mount.source;
+  }
   Words code = policy::systemLibraries();
   code.insert(code.end(), {"/bin/jailbox-git", "/etc/ld.so.cache", "/etc/ld.so.preload"});
   const auto isCovered = [&](const std::string& it) { return liesIn(it, {mount.place}); };
@@ -84,6 +87,16 @@ void checkForSockets(const std::string& source, const Bounds& bounds) {
   requireAllowed(S_ISSOCK(status.st_mode) ? isOfGpg : !holdsSockets, "to show " + real);
 }
 
+// A link on the way could lead the mount onto a library. bwrap refuses a link at the place itself.
+bool liesDeepInAnother(const Mount& mount, const Order& order) {
+  const std::string folder = fs::path(mount.place).parent_path();
+  return std::ranges::any_of(order.mounts, [&](const Mount& outer) {
+    const bool isAsOnHost = outer.place == outer.source || outer.kind == Mount::Link;
+    return outer.place != folder && liesIn(folder, {outer.place}) &&
+           !(isAsOnHost && mount.place == mount.source) && outer.kind != Mount::Devices;
+  });
+}
+
 void checkMount(const Role& role, Mount& mount, const Order& order, const Bounds& bounds) {
   const bool isShown = mount.kind == Mount::ReadOnly || mount.kind == Mount::ReadOnlyIfPresent;
   requireAllowed(mount.kind != Mount::Device || (role.name == "vm" && mount.source == "/dev/kvm"),
@@ -92,7 +105,7 @@ void checkMount(const Role& role, Mount& mount, const Order& order, const Bounds
 
   const bool isListed = liesIn(mount.place, wordsIn(role.places)) && mount.kind != Mount::Link;
   requireAllowed((isListed || (role.name == "git" && suitsGit(mount))) &&
-                     mount.place.starts_with('/') &&
+                     mount.place.starts_with('/') && !liesDeepInAnother(mount, order) &&
                      fs::path(mount.place).lexically_normal().native() == mount.place,
                  fmt::format("a mount at {} for jailbox-{}", mount.place, role.name));
   // With folders of the host's in hand, it can give the project's files names in a stage.
@@ -113,6 +126,13 @@ void checkNetwork(const Role& role, const Order& order, const Charter& charter) 
       role.isGuest() && !steps.empty() && (steps.front() == "make" || steps.front() == "isolate");
   requireAllowed(!order.sharesNetwork || isOwn || (role.online != nullptr && charter.*role.online),
                  fmt::format("the host's network for jailbox-{}", role.name));
+}
+
+// The asker names git's program, which must find no way out in a descriptor.
+bool isOpenToWrite(int descriptor) {
+  struct stat status {};
+  const bool writes = (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  return fstat(descriptor, &status) == 0 && !S_ISSOCK(status.st_mode) && writes;
 }
 
 // That of a work tree or a subfolder lies outside the project, and only git can say where.
@@ -138,6 +158,10 @@ void checkOrder(const Role& role, Order& order, const Bounds& bounds) {
                  "that runtime");
   requireAllowed(std::ranges::all_of(order.tools, isExtra), "that program");
   requireAllowed(role.isGuest() || !order.hasImage, "an image for a helper");
+  const auto besideChannel =
+      std::span(order.descriptors).subspan(order.descriptors.empty() ? 0 : 1);
+  requireAllowed(role.name != "git" || std::ranges::all_of(besideChannel, isOpenToWrite),
+                 "that descriptor for git");
   checkNetwork(role, order, bounds.charter);
   for (Mount& mount : order.mounts) checkMount(role, mount, order, bounds);
 }

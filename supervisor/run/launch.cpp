@@ -139,6 +139,8 @@ int runCommandInside(Settings settings) {
                  {view, stages, companions, network, guest, attendance, machine.get(),
                   std::move(channels)})
           .run();
+  // It leaves while the rest is summed up.
+  auditor.hangUp();
   const int status = conclude(outcome, stages, companions, attendance);
   attendance.takeLeave(sessionRoot / outcome.session, status);
   return status;

@@ -40,10 +40,12 @@ void connectTo(const Words& words) {
   ipc::check(connect(made.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), "connect");
 }
 
-// ROLE, rw or ro, PLACE and SOURCE.
+// ROLE, rw or ro, SOURCE, and each PLACE for it.
 void mountFor(const Words& words) {
   const auto kind = words.at(1) == "rw" ? policy::Mount::Writable : policy::Mount::ReadOnly;
-  startOrThrow({.role = words[0], .mounts = {{kind, words.at(2), words.at(3)}}});
+  Order order{words[0]};
+  for (size_t i = 3; i < words.size(); ++i) order.mounts.push_back({kind, words[i], words[2]});
+  startOrThrow(std::move(order));
 }
 
 void start(const Words& words) {

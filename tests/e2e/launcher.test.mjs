@@ -58,7 +58,7 @@ test('a command writes only in the state folder', async (t) => {
 
 test('a sandbox writes only where its role and the charter allow', async (t) => {
   const { box, step, other, state } = planning(t);
-  const mount = (role, source) => step('run', 'mount', role, 'rw', '/workspace', source);
+  const mount = (role, source) => step('run', 'mount', role, 'rw', source, '/workspace');
   const refusal = (role, place) => `the launcher refuses to let jailbox-${role} write ${place}`;
   assert.equal(await mount('committer', box.project), 'done');
   assert.equal(await mount('stager', state), 'done');
@@ -73,13 +73,16 @@ test('a sandbox writes only where its role and the charter allow', async (t) => 
 
 test('a helper gets no stray mount, and a guest no socket that was not named', async (t) => {
   const { box, step, other } = planning(t);
-  const show = (role, place, source) => step('run', 'mount', role, 'ro', place, source);
+  const show = (role, place, source) => step('run', 'mount', role, 'ro', source, place);
   assert.equal(await show('fsworker', '/workspace', other), 'done');
   for (const role of ['fsworker', 'git', 'broker']) {
     for (const place of ['/etc/ld.so.preload', '/workspace/../etc']) {
       assert.match(await show(role, place, other), /refuses a mount at/);
     }
   }
+  const nest = (place) => step('run', 'mount', 'fsworker', 'ro', other, '/workspace', place);
+  assert.equal(await nest('/workspace/data'), 'done');
+  assert.match(await nest('/workspace/data/upper'), /refuses a mount at/);
   assert.equal(await show('init', '/other', other), 'done');
   assert.match(await show('init', '/socket', await listenAt(box, '../socket')), /refuses to show/);
 });

@@ -90,7 +90,8 @@ class SettingsCopier {
   explicit SettingsCopier(Sandbox& sandbox) : sandbox_(sandbox) {}
 
   void copy(const Path& path) {
-    const auto status = statusOf(follow(path).end);
+    auto status = statusOf(path);
+    if (status && S_ISLNK(status->st_mode)) status = statusOf(follow(path).end);
     if (!status || (status->st_mode & S_IROTH) == 0 || copies_ >= kMaxCopies) return;
     // Programs learn the name of the time zone from that link.
     const bool staysLink = !S_ISREG(status->st_mode) || path == "/etc/localtime";
