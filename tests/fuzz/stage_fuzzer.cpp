@@ -181,14 +181,14 @@ void checkNotes(std::string_view text) {
 void checkPathFromGit(const git::Git& git, std::string_view path) {
   const std::string id(40, 'a');
   std::vector<std::string> seen;
-  const auto take = [&](std::string_view blob, std::string_view name) {
-    seen.push_back(fmt::format("{} {}", blob, name));
+  const auto take = [&](const git::Version& it) {
+    seen.push_back(fmt::format("{} {}", it.id, it.path));
   };
   printedByGit = fmt::format("100644 blob {}\t{}{}", id, path, '\0');
   forEachVersionIn(git, id, take);
   printedByGit = fmt::format(":000000 100644 {0:040} {1} A{2}{3}{2}", 0, id, '\0', path);
   forEachNewVersion(git, id, take);
-  for (const git::Difference& it : differences(git, {})) take(it.newId, it.path);
+  for (const git::Difference& it : differences(git, {})) take({it.newId, it.path});
   require(seen == std::vector(3, fmt::format("{} {}", id, path)));
 }
 
@@ -214,7 +214,7 @@ void checkGit(std::string_view text) {
   }
   // Git would never print most of this, so any exception will do.
   printedByGit = text;
-  const auto ignore = [](std::string_view, std::string_view) {};
+  const auto ignore = [](const git::Version&) {};
   unless<std::exception>([] { return readTips(git).lines(); });
   unless<std::exception>([] { return differences(git, {}); });
   unless<std::exception>(

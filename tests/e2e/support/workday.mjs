@@ -107,7 +107,7 @@ export class Workday {
     const script = `ls -A; tail -qn1 buyers agents new/name; head -n1 added/deep/file
                     sed -n 2p both; cat settings.py`;
     const { stdout } = await inStage(this.box, script);
-    assert.doesNotMatch(stdout, new RegExp(`dropped|gone|${TOKEN}`));
+    assert.doesNotMatch(stdout, new RegExp(`dropped|gone|\\.jailbox|${TOKEN}`));
     assert.match(stdout, /^buyer\nagent\nagent\nbuyer\nagent\nDEBUG.*\nGITHUB.*\nPORT = 1\n/m);
   }
 
