@@ -111,6 +111,11 @@ void checkMount(const Role& role, Mount& mount, const Order& order, const Bounds
   // With folders of the host's in hand, it can give the project's files names in a stage.
   if (role.name == "stager" && order.descriptors.size() > 3 && isShown) {
     mount.source = realPathOf(mount.source);
+    if (mount.source.empty() && mount.kind == Mount::ReadOnlyIfPresent) {
+      // It must not turn up before bwrap looks.
+      mount.source = "/proc/self/missing";
+      return;
+    }
     requireAllowed(
         liesIn(mount.source, bounds.own) || liesIn(mount.source, bounds.charter.projects),
         "to stage " + mount.source);
