@@ -1,6 +1,6 @@
 // Preloaded, it moves a process's clocks. The file clock.so.offsets beside it holds two 64-bit
 // numbers of milliseconds: for the time of day, and for the steady clock. A change to that file
-// takes effect at once, also on a timer or a timed receive that is already waiting.
+// takes effect at once, also on a timer or a supervisor's timed receive that is already waiting.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <ctime>
 #include <string>
 
@@ -88,7 +89,9 @@ extern "C" int timerfd_settime(int timer, int flags, const itimerspec* wanted,
 
 extern "C" int setsockopt(int socket, int level, int option, const void* value,
                           socklen_t size) noexcept {
-  if (level == SOL_SOCKET && option == SO_RCVTIMEO) {
+  // A helper gets this library by another way, and its filter may forbid the fcntl() below.
+  static const bool isSupervisor = std::getenv("LD_PRELOAD") != nullptr;
+  if (isSupervisor && level == SOL_SOCKET && option == SO_RCVTIMEO) {
     const auto* time = static_cast<const timeval*>(value);
     receiveTimeouts.at(socket) = durationOf({time->tv_sec, time->tv_usec * 1000});
   }

@@ -132,7 +132,8 @@ test("the kernel's settings cannot be written, even by root", onHostKernel, asyn
   );
   const run = startRun(box, [], ['sh', '-c', 'echo armed; read line']);
   await run.waitFor(/^armed/m);
-  const helpers = new Proc(run.pid).descendants.filter(({ argv }) => /^jailbox-/.test(argv[0]));
+  const isSandboxed = ({ argv }) => /^jailbox-(?!launcher)/.test(argv[0]);
+  const helpers = new Proc(run.pid).descendants.filter(isSandboxed);
   assert.equal(helpers.length, 5);
   for (const helper of helpers) {
     const [, mode] = / \/proc (r[ow]),/.exec(helper.read('mountinfo'));

@@ -196,8 +196,8 @@ void checkPathFromGit(const git::Git& git, std::string_view path) {
 void checkSettingsFromGit(const git::Git& git, std::string_view text) {
   const auto [remote, url] = fields<2>(text);
   if (remote.find('\n') != text.npos || text.find("hunter2") != text.npos) return;
-  printedByGit = fmt::format("local{0}file:c{0}remote.{1}.url\nhttps://me:hunter2{2}@a.test/{0}",
-                             '\0', remote, url);
+  printedByGit = fmt::format("local{0}file:c{0}remote.{1}.url\nhttps://{2}{3}@a.test/{0}", '\0',
+                             remote, "me:hunter2", url);
   const std::string config = git::configText(repositorySettings(git::Config(git), true));
   require(config.find("hunter2") == config.npos);
   for (const std::string_view line : git::split(config, '\n')) {
