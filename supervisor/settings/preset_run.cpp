@@ -94,11 +94,15 @@ bool aimKey(Service& service, const std::string& gateway, const RunSettings& run
   if (!gateway.empty()) return turnToGateway(service, gateway, run);
   const std::string file = fileThatNamesGateway(service.name, preset.name, run);
   if (file.empty()) return true;
+  const std::vector<std::string> variables = gatewayVariables(service.name, preset.name);
+  const std::string remedy =
+      variables.empty()
+          ? fmt::format("set hosts under [credentials.{}] in config.toml", service.name)
+          : "export " + variables.front();
   showWarning(fmt::format(
-      "{} names a gateway, so the key stays out; export {} to send it there, or add --credential "
-      "{} to send it to {}",
-      file, gatewayVariables(service.name, preset.name).front(), service.name,
-      service.hosts.front()));
+      "{} names a gateway, so the key stays out; {} to send it there, or add --credential {} to "
+      "send it to {}",
+      file, remedy, service.name, service.hosts.front()));
   return false;
 }
 

@@ -539,6 +539,14 @@ test('a key that may be meant for a gateway never goes to the maker', async (t) 
     assert.deepEqual(said.match(toMaker) ?? [], makers.slice(1));
   }
   assert.match(await banner('claude', '--credential', 'anthropic'), toMaker);
+
+  // No variable tells opencode of a gateway for this service.
+  box.env.OPENROUTER_API_KEY = KEY;
+  plant(box.home, { '../config/opencode/opencode.json': provider('openrouter') });
+  assert.match(await banner('opencode'), /stays out; set hosts under \[credentials\.openrouter\]/);
+  const hosts = '[credentials.openrouter]\nhosts = ["api.shop.example:443"]\n';
+  plant(box.home, { '../config/jailbox/config.toml': hosts });
+  assert.match(await banner('opencode'), /goes only to api\.shop\.example:443\n/);
 });
 
 test("the DNS of a maker's host does not lead to the LAN, unless the user allows that", async (t) => {
