@@ -14,6 +14,7 @@
 #include "policy/text.h"
 #include "supervisor/buyer/socket.h"
 #include "supervisor/helpers/launcher.h"
+#include "supervisor/launcher/page_variable.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/stored.h"
 #include "supervisor/settings/diagnostics.h"
@@ -71,7 +72,7 @@ void continuePeer(int socket) {
 }  // namespace
 
 bool actsForPage() {
-  return getenv(kPageVariable) != nullptr;
+  return getenv(launcher::kPageVariable) != nullptr;
 }
 
 ipc::StoredSession meantSession(const Arguments& arguments) {

@@ -15,8 +15,7 @@ namespace supervisor {
 
 inline const Option kSessionOption{"session", "ID", "The session (default: this project's)"};
 
-/// Set for a command that `jailbox web` runs, so that the log can say so.
-constexpr const char* kPageVariable = "JAILBOX_FOR_PAGE";
+/// Whether `jailbox web` runs this command.
 bool actsForPage();
 
 /// What --session names, or else the default session.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "supervisor/launcher/page_variable.h"
 #include "supervisor/launcher/programs.h"
 
 namespace supervisor::launcher {
@@ -113,6 +114,7 @@ Launch ownCommand(const ErrandOrder& it) {
   requireAllowed(!charter.ownArguments.empty(), "a further command");
   Launch launch{charter.ownArguments, it.bounds.environment(it.order), charter.servesPage};
   launch.words.insert(launch.words.begin(), ownProgram());
+  launch.environment.push_back(fmt::format("{}=1", kPageVariable));
   if (charter.servesPage) std::ranges::copy(it.order.arguments, std::back_inserter(launch.words));
   return launch;
 }
