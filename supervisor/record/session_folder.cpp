@@ -7,11 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
 #include "ipc/bytes.h"
 #include "supervisor/record/files.h"
+#include "supervisor/record/state_folder.h"
 
 namespace supervisor {
 namespace {
@@ -45,7 +47,14 @@ fs::path prepareSessionRoot() {
     throw std::runtime_error(fmt::format(
         "{} belongs to another user; set XDG_STATE_HOME to a folder of your own", root.native()));
   }
-  return fs::canonical(root);
+  fs::path real = fs::canonical(root);
+  if (std::ranges::none_of(stateFolders(), std::bind_front(isWithin, real))) {
+    throw std::runtime_error(
+        fmt::format("{} is a link out of {}, and jailbox writes only in there; move the folder "
+                    "back, and link the whole directory instead",
+                    root.native(), root.parent_path().native()));
+  }
+  return real;
 }
 
 std::optional<std::string> recordedKey(std::string_view bytes) {

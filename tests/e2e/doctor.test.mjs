@@ -167,6 +167,18 @@ test('a state folder that cannot be had is a failure', async (t) => {
   assert.match((await doctor(box)).state.detail, /belongs to another user/);
 });
 
+test('the state folder may be a link, but not the sessions in it', async (t) => {
+  const box = scratch(t, { '../disk/state/unused': '', '../disk/logs/unused': '' });
+  const state = path.join(box.env.XDG_STATE_HOME, 'jailbox');
+  fs.symlinkSync(box.path('../disk/state'), state);
+  assert.ok((await doctor(box)).ok);
+  fs.rmSync(`${state}/sessions`, { recursive: true });
+  fs.symlinkSync(box.path('../disk/logs'), `${state}/sessions`);
+  const cause = /sessions is a link out of .*link the whole directory/;
+  assert.match((await doctor(box)).state.detail, cause);
+  assert.match((await box.run(['run', '.', '--', 'true'])).stderr, cause);
+});
+
 test('a helper that is missing or damaged is a failure', async (t) => {
   const box = scratch(t);
   const auditor = path.join(copyPrograms(box), 'auditor/jailbox-auditor');

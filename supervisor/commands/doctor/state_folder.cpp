@@ -12,6 +12,7 @@
 #include "supervisor/commands/doctor/fixes.h"
 #include "supervisor/commands/doctor/trial.h"
 #include "supervisor/record/files.h"
+#include "supervisor/record/session_folder.h"
 #include "supervisor/settings/shell_word.h"
 
 namespace supervisor {
@@ -52,6 +53,8 @@ Finding examine(const fs::path& root, const launcher::TrialPlace& place) {
     return {kName, Verdict::Failed, nearest.native() + " is closed to its owner",
             "chmod u+rwx " + shellWord(nearest)};
   }
+  // The trial's folder is writable wherever it lies, which that of a session is not.
+  if (exists) prepareSessionRoot();
   rehearseSession(place);
   if (exists && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
     return {kName, Verdict::Warning, root.native() + " is open to other users",
