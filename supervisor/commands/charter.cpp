@@ -2,6 +2,7 @@
 
 #include "supervisor/helpers/launcher.h"
 #include "supervisor/run/channels.h"
+#include "supervisor/run/image/reference.h"
 
 namespace supervisor {
 
@@ -39,9 +40,11 @@ void charterRun(const Settings& settings) {
   if (const char* socket = getenv("SSH_AUTH_SOCK"); socket != nullptr && run.sshAgent) {
     charter.shown.emplace_back(socket);
   }
+  if (!run.image.empty()) charter.shown.push_back(ImageReference::parse(run.image).file);
   if (!run.dockerfile.empty()) {
     std::error_code missing;
     charter.projects.push_back(std::filesystem::canonical(run.dockerfile, missing).parent_path());
+    charter.shown.push_back(charter.projects.back());
   }
   presentCharter(charter);
 }

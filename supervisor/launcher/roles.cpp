@@ -82,9 +82,7 @@ void checkForSockets(const std::string& source, const Bounds& bounds) {
   const std::string real = realPathOf(source);
   if (liesIn(real, bounds.own) || liesIn(real, charter.shown)) return;
   const bool isOfGpg = charter.usesGpg && real.ends_with("/S.gpg-agent.extra");
-  const bool holdsSockets =
-      real == "/" || real == "/tmp" || (liesIn(real, {"/run"}) && !liesIn(real, {"/run/media"}));
-  requireAllowed(S_ISSOCK(status.st_mode) ? isOfGpg : !holdsSockets, "to show " + real);
+  requireAllowed(S_ISSOCK(status.st_mode) ? isOfGpg : !isPlaceOfSockets(real), "to show " + real);
 }
 
 // A link on the way could lead the mount onto a library. bwrap refuses a link at the place itself.
@@ -151,6 +149,10 @@ bool isOfGit(int folder) {
 const Role* findRole(std::string_view name) {
   const Role* role = std::ranges::find(kRoles, name, &Role::name);
   return role == std::end(kRoles) ? nullptr : role;
+}
+
+bool isPlaceOfSockets(std::string_view real) {
+  return real == "/" || real == "/tmp" || (liesIn(real, {"/run"}) && !liesIn(real, {"/run/media"}));
 }
 
 void checkOrder(const Role& role, Order& order, const Bounds& bounds) {

@@ -27,6 +27,10 @@ struct Role {
 /// Null if there is none of that name.
 const Role* findRole(std::string_view name);
 
+/// Whether that folder is where a desktop and its daemons keep their sockets. A guest is shown
+/// such a one only if the charter names it.
+bool isPlaceOfSockets(std::string_view real);
+
 /// Throws unless the role and the charter allow all of the order, but for what is writable.
 void checkOrder(const Role& role, Order& order, const Bounds& bounds);
 

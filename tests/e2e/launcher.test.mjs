@@ -6,7 +6,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { link } from './support/files.mjs';
+import { link, plant } from './support/files.mjs';
 import { serveMcp } from './support/mcp.mjs';
 import { Proc } from './support/proc.mjs';
 import { BUILD, scratch } from './support/scratch.mjs';
@@ -108,6 +108,37 @@ test('the launcher starts only what its tables and the charter name', async (t) 
   ]) {
     assert.match(await step(...words), answer, words.join(' '));
   }
+});
+
+/** A folder with these files below /run, where the launcher expects sockets. */
+function amongSockets(box, files) {
+  const folder = fs.mkdtempSync('/run/lock/jailbox-test-');
+  box.defer(() => fs.rmSync(folder, { recursive: true }));
+  plant(folder, files);
+  fs.chmodSync(folder, 0o755);
+  return folder;
+}
+
+const needsRun = { skip: !(fs.statSync('/run/lock', { throwIfNoEntry: false })?.mode & 0o002) };
+
+test('a toolchain below /run stops no run, and is shown if it is named', needsRun, async (t) => {
+  const box = scratch(t);
+  const venv = amongSockets(box, { 'pyvenv.cfg': '', 'bin/tool': '#!/bin/sh\necho found\n' });
+  fs.chmodSync(`${venv}/bin/tool`, 0o755);
+  box.env.PATH = `${venv}/bin:${box.env.PATH}`;
+  const run = (...flags) => box.run(['run', '.', ...flags, '--', 'sh', '-c', 'tool || echo none']);
+  assert.equal((await run()).stdout, 'none\n');
+  assert.equal((await run('--mount', venv)).stdout, 'found\n');
+});
+
+test('an image may be made from a folder below /run', needsRun, async (t) => {
+  const box = scratch(t, { '../bin/bwrap': link('/usr/bin/bwrap') });
+  const folder = amongSockets(box, { Dockerfile: 'FROM scratch\n' });
+  const complaint = async (...flags) => (await box.run(['run', '.', ...flags, '--', 'x'])).stderr;
+  // Each fails only after the imager has been shown the folder.
+  assert.match(await complaint('--image', `oci:${folder}`), /index\.json|skopeo is not on/);
+  box.env.PATH = box.path('../bin');
+  assert.match(await complaint('--dockerfile', `${folder}/Dockerfile`), /skopeo is not on/);
 });
 
 const launchersOf = ({ pid }) =>

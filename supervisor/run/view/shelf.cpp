@@ -6,6 +6,7 @@
 
 #include "policy/hidden_names.h"
 #include "policy/letter_case.h"
+#include "supervisor/launcher/roles.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/trees.h"
 #include "supervisor/settings/own_places.h"
@@ -101,7 +102,10 @@ bool Shelf::add(const std::string& label, const Path& path) {
   if (!trail.exists) return false;
   if (!layout_.shows(trail.end)) {
     if (!admits(trail)) return false;
-    if (!hasType(trail.end, S_IFDIR) && !hasType(trail.end, S_IFREG)) return false;
+    const bool isFolder = hasType(trail.end, S_IFDIR);
+    if (isFolder ? launcher::isPlaceOfSockets(trail.end.native()) : !hasType(trail.end, S_IFREG)) {
+      return false;
+    }
     layout_.mount(trail.end, {Layout::Mount::Host});
     added_.push_back(trail.end);
     if (!label.empty() && std::ranges::count(labels_, label) == 0) labels_.push_back(label);
