@@ -156,7 +156,9 @@ test('a command is confined before it reads its configuration', async (t) => {
   assert.equal(launchersOf(jailbox)[0].filters, filters);
 });
 
-test('the launcher is gone before an MCP client is heard', async (t) => {
-  const { jailbox } = await serveMcp(scratch(t));
+test('the launcher is gone before a call is heard', async (t) => {
+  const { jailbox, agent } = await serveMcp(scratch(t));
+  // The bridge answers `initialize` by itself, while the others may still be starting.
+  await agent.ok('list_directory', { path: '.' });
   assert.deepEqual(launchersOf(jailbox), []);
 });
