@@ -21,13 +21,13 @@ fi
 )hook";
 
 constexpr const char* kPushHook = R"hook(#!/bin/sh
-standIn='{}' usesLfs={}
+standIn='{}' usesLfs={} store=$(git rev-parse --git-common-dir)/lfs/objects
 pushed() {{
   git rev-list --objects --no-object-names --ignore-missing "$ours" --not "$theirs" --remotes |
     git cat-file --batch
 }}
 inLfs() (
-  cd "$(git rev-parse --git-common-dir)/lfs/objects" 2>/dev/null &&
+  cd "$store" 2>/dev/null &&
     pushed | LC_ALL=C sed -nE 's|^oid sha256:((..)(..)[0-9a-f]+)$|\2/\3/\1|p' |
     xargs -r grep -alsE "$standIn" -- | grep -q .
 )
@@ -39,7 +39,7 @@ echo "$refs" | while read -r _ ours _ theirs; do
     exit 1
   fi
 done || exit 1
-if $usesLfs; then echo "$refs" | git lfs pre-push "$@"; fi
+if $usesLfs || [ -d "$store" ]; then echo "$refs" | git lfs pre-push "$@"; fi
 )hook";
 
 // With --local, git reads no included file, and so gives the project's own setting.

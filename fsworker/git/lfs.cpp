@@ -33,10 +33,6 @@ Path nameInStore(const std::string& id) {
   return Path("objects") / id.substr(0, 2) / id.substr(2, 2) / id;
 }
 
-Path storeOf(const Repository& repository) {
-  return repository.common / repository.config.get("lfs.storage").value_or("lfs");
-}
-
 std::vector<Pointer> pointersIn(const Git& git, const std::string& revisions, const char* walk) {
   const std::string listing =
       git.run({"rev-list", "--ignore-missing", "--stdin", walk, "--objects", "--missing=allow-any",
@@ -99,6 +95,11 @@ std::optional<std::string> lfsIdIn(std::string_view bytes) {
   return id.size() == kLfsIdSize && isId(id) ? std::optional(id) : std::nullopt;
 }
 
+Path lfsStoreOf(const Repository& repository) {
+  const Path store = repository.common / repository.config.get("lfs.storage").value_or("lfs");
+  return store.lexically_normal();
+}
+
 Path lfsFile(const Path& folder, const std::string& id) {
   return folder / "lfs" / nameInStore(id);
 }
@@ -107,7 +108,7 @@ std::vector<Version> cacheLfsContent(const Site& site, const Repository& reposit
                                      const Git& cached, Tips tips,
                                      const std::function<bool(std::string_view)>& isAllowed) {
   std::vector<Version> withheld;
-  const Path store = storeOf(repository);
+  const Path store = lfsStoreOf(repository);
   if (!fs::exists(store / "objects")) return withheld;
   std::erase_if(tips.refs, [](const auto& ref) { return !ref.first.starts_with("refs/heads/"); });
   for (const Pointer& pointer : pointersIn(cached, tips.lines(), "--no-walk")) {
@@ -149,8 +150,7 @@ void receiveLfsContent(const Path& received, const Parcel& parcel, FILE* bytes) 
 void keepLfsContent(const Site& site, const Repository& repository, const std::string& revisions) {
   const Path received = site.received(repository.name);
   if (!fs::exists(received / "lfs")) return;
-  // Only the git folder is writable.
-  const Path chosen = storeOf(repository).lexically_normal();
+  const Path chosen = lfsStoreOf(repository);
   const Path store = isWithin(chosen, repository.common) ? chosen : repository.common / "lfs";
   for (const Pointer& pointer : pointersIn(repository.withReceived(site), revisions, "--do-walk")) {
     const Path kept = store / nameInStore(pointer.content);
@@ -160,6 +160,20 @@ void keepLfsContent(const Site& site, const Repository& repository, const std::s
     if (copyContent(content->bytes.get(), content->size, kept, never, /*syncs=*/true) !=
         Copy::Made) {
       throw std::runtime_error(fmt::format("a version of {} is damaged", pointer.path));
+    }
+  }
+}
+
+void requireLfsContent(const Site& site, const Repository& repository,
+                       const std::string& revisions) {
+  const Path received = site.received(repository.name), store = lfsStoreOf(repository);
+  if (isWithin(store, repository.common) || !fs::exists(received / "lfs")) return;
+  for (const Pointer& pointer : pointersIn(repository.withReceived(site), revisions, "--do-walk")) {
+    if (fs::exists(lfsFile(received, pointer.content)) &&
+        !fs::exists(store / nameInStore(pointer.content))) {
+      throw std::runtime_error(
+          fmt::format("lfs.storage lies outside .git, so copy {} into {} and apply again",
+                      (repository.common / "lfs/objects").native(), store.native()));
     }
   }
 }

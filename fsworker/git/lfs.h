@@ -12,6 +12,9 @@ namespace fsworker::git {
 /// The SHA-256 of the content, if these bytes are a pointer.
 std::optional<std::string> lfsIdIn(std::string_view bytes);
 
+/// Where Git LFS keeps the project's content.
+Path lfsStoreOf(const Repository& repository);
+
 /// Git LFS looks for it there, beside a store of git's `objects`, and beside each alternate one.
 Path lfsFile(const Path& folder, const std::string& id);
 
@@ -29,5 +32,10 @@ void receiveLfsContent(const Path& received, const Parcel& parcel, FILE* bytes);
 
 /// Gives the project what has been received for these commits.
 void keepLfsContent(const Site& site, const Repository& repository, const std::string& revisions);
+
+/// Only the git folder is writable, so a store outside it gets nothing. Throws, with what to do
+/// about that, while it lacks what has been received for these commits.
+void requireLfsContent(const Site& site, const Repository& repository,
+                       const std::string& revisions);
 
 }  // namespace fsworker::git

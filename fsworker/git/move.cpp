@@ -114,6 +114,7 @@ std::string destination(const Site& site, const Repository& repository, const Cl
   const std::vector<Difference> changes = differencesBetween(git, ours.id, to);
   requireSeen(site, repository, changes);
   requireUnstaged(git, repository, ours.id, changes);
+  requireLfsContent(site, repository, theirs.id + "\n" + Tips{ours}.lines("^"));
   return to;
 }
 

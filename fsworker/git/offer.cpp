@@ -54,6 +54,8 @@ void fetchOnDemand(Settings& settings) {
     const std::string remote = key.substr(0, key.rfind('.'));
     settings[remote + ".promisor"] = {"true"};
     settings[remote + ".partialclonefilter"] = {"blob:none"};
+    // A fetched tag would count as the agent's, and its commits lack their files.
+    settings[remote + ".tagopt"] = {"--no-tags"};
   }
 }
 

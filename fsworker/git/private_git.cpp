@@ -16,6 +16,13 @@ using ipc::bytes;
 constexpr std::chrono::seconds kPatience{20};
 constexpr std::chrono::seconds kPatienceToPack{600};
 
+// Git hashes a file that is as new as the index, and no filter can be started here.
+Git withoutLfs(const Git& git) {
+  return git.withSetting("filter.lfs.process", "")
+      .withSetting("filter.lfs.clean", "")
+      .withSetting("filter.lfs.required", "false");
+}
+
 Offer heldBy(const Site& site, std::string_view repository) {
   std::optional<Offer> held = readOffer(site.offeredInside(repository) / "held");
   if (!held) throw std::runtime_error("the start that was to make it did not finish");
@@ -29,6 +36,16 @@ Refs changedRefs(Refs refs, const Offer& held) {
            (given != held.refs.end() && given->second == ref.second);
   });
   return refs;
+}
+
+// A pack is made without replacements. Git then takes a twin for damaged when a tag leads to it,
+// unless it has been named before.
+std::string linesOfTwinned(const Offer& held) {
+  std::string lines;
+  for (const auto& [name, twin] : held.refs) {
+    if (name.starts_with(kReplaceRefs)) lines += '^' + name.substr(kReplaceRefs.size()) + '\n';
+  }
+  return lines;
 }
 
 Words addedWorktrees(const PrivateGit& own) {
@@ -55,7 +72,7 @@ Tips tipsIn(const PrivateGit& own, const Offer& held) {
 
 PrivateGit::PrivateGit(const Site& site, const Path& workTree)
     : folder(workTree / ".git"),
-      git(site.git.inWorkTree(workTree).withReplacements().withPatience(kPatience)) {}
+      git(withoutLfs(site.git).inWorkTree(workTree).withReplacements().withPatience(kPatience)) {}
 
 // A power cut can leave it empty.
 bool PrivateGit::hasHead() const {
@@ -111,7 +128,7 @@ void packNews(const Site& site, ipc::ToGit::Pack::Reader request) {
   const Git git = own.git.withPatience(kPatienceToPack);
   // The agent may have dropped some of those that were received.
   const std::string revisions =
-      wanted + Tips{held.head, held.refs}.lines("^") +
+      wanted + Tips{held.head, held.refs}.lines("^") + linesOfTwinned(held) +
       linesOf(presentAmong(own.git, ipc::view(request.getReceived())), "^");
   sendLfsContent(git, revisions);
   if (!held.subfolder.empty()) sendNamesakes(git, own.folder, site.offeredInside(""));

@@ -43,9 +43,17 @@ void checkAndStore(const Site& site, const Repository& repository) {
   if (!repository.subfolder.empty()) given.push_back(cache / kBlanksFolder);
   // --strict also wants every object that is pointed to, and a partial clone lacks some.
   const char* check = repository.config.isPartial() ? "--fsck-objects" : "--strict";
-  repository.git.withObjects(received / "objects", given)
-      .start({"index-pack", "--stdin", check}, ipc::kGitTransit, ipc::makeMemoryFile({}).get())
-      .finish();
+  try {
+    repository.git.withObjects(received / "objects", given)
+        .start({"index-pack", "--stdin", check}, ipc::kGitTransit, ipc::makeMemoryFile({}).get())
+        .finish();
+  } catch (const Refused& error) {
+    if (repository.subfolder.empty()) throw;
+    // A subfolder's git fetches commits without their files.
+    throw std::runtime_error(fmt::format(
+        "{}; if they build on what the agent fetched, fetch that too, and start the stage again",
+        error.what()));
+  }
 }
 
 // Throws unless all that `claimed` reaches is there.

@@ -9,6 +9,7 @@
 
 #include "fsworker/git/carried.h"
 #include "fsworker/git/hooks.h"
+#include "fsworker/git/lfs.h"
 #include "fsworker/git/offer.h"
 #include "fsworker/git/review.h"
 #include "ipc/git_file.h"
@@ -195,7 +196,7 @@ bool Start::offerOne(const Checkout& checkout, const Words& absent, const Words&
   Offer offer = makeOffer(repository, tips, absentOf(repository, tracked, absent), site_.signs);
   for (const auto& [id, twin] : twins) offer.refs[std::string(kReplaceRefs) + id] = twin;
   if (!twins.empty() || !replaced.empty() || !repository.subfolder.empty()) {
-    addHooks(offer, sieve.twinnedPaths(), fs::exists(repository.common / "lfs"));
+    addHooks(offer, sieve.twinnedPaths(), fs::exists(lfsStoreOf(repository)));
     joinHooks(site_, repository, tracked, offer);
   }
   if (readOffer(folder / "held") == offer && hasGitFolder(site_, repository) &&

@@ -57,12 +57,9 @@ void writeOriginalId(std::string& index, const Entry& entry) {
 
 }  // namespace
 
-void settleTwinsInIndex(const Git& stage, const Path& gitFolder, const Offer& offer) {
+void settleTwinsInIndex(const Git& git, const Path& gitFolder, const Offer& offer) {
   const auto first = offer.refs.lower_bound(std::string(kReplaceRefs));
   if (first == offer.refs.end() || !first->first.starts_with(kReplaceRefs)) return;
-  const Git git = stage.withSetting("filter.lfs.process", "")
-                      .withSetting("filter.lfs.clean", "")
-                      .withSetting("filter.lfs.required", "false");
   const std::vector<Entry> entries = falselyChanged(git, offer);
   if (entries.empty()) return;
   std::string paths;

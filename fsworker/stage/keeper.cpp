@@ -43,7 +43,7 @@ class Keeper {
   void start(bool isFirst, const std::optional<Bulk>& bulk, Reply& reply) {
     Stage stage(layers_, manifest_);
     ipc::check(faccessat(project_.get(), ".", R_OK | X_OK, 0), "cannot read it");
-    noteSetAside(stage.recovered());
+    for (const RelativePath& it : stage.unsynced().setAside()) setAside_.emplace_back(it.text());
     noteSetAside(revisitReplaced(stage, false));
     if (!bulk && hasBulk()) throw std::runtime_error("its links need Landlock, which is off");
     const Start start{isFirst, bulk ? &*bulk : nullptr, std::bind_front(&Keeper::ask, this),
@@ -63,6 +63,7 @@ class Keeper {
     ipc::fill(result.initNested(ipc::count(nested)), nested);
     ipc::fill(result.initSetAside(ipc::count(setAside_)), setAside_);
     setAside_.clear();
+    stage.unsynced().forgetSetAside();
     ipc::fill(result.initBehind(ipc::count(refreshed.behind)), refreshed.behind);
     const std::vector<Manifest::Item> leftOut =
         manifest_.allThat([](const Record& it) { return it.kind == Record::LeftOut; });

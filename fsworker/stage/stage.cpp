@@ -31,7 +31,7 @@ Stage::Stage(Layers& layers, Manifest& manifest) : layers_(layers), manifest_(ma
   ipc::check(TEMP_FAILURE_RETRY(flock(layers.data().get(), LOCK_EX)), "cannot lock the stage");
   try {
     if (const auto intent = manifest.catchUp()) Editor::settle(layers, manifest, *intent);
-    recovered_ = unsynced().recover();
+    unsynced().recover();
   } catch (...) {
     flock(layers.data().get(), LOCK_UN);
     throw;

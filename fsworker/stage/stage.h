@@ -68,9 +68,6 @@ class Stage {
   /// there moves to the same path in `discarded/BATCH`.
   void discard(const policy::RelativePath& path, const std::string& batch);
 
-  /// What was set aside when it was opened, for the first time since a power cut.
-  const std::vector<std::string>& recovered() const { return recovered_; }
-
   Unsynced unsynced() const { return {layers_, manifest_}; }
   Layers& layers() const { return layers_; }
   Manifest& manifest() const { return manifest_; }
@@ -78,7 +75,6 @@ class Stage {
  private:
   Layers& layers_;
   Manifest& manifest_;
-  std::vector<std::string> recovered_;
 };
 
 }  // namespace fsworker

@@ -13,6 +13,7 @@ namespace fsworker {
 namespace {
 
 constexpr const char* kUnsyncedFile = "unsynced";
+constexpr const char* kSetAsideFile = "recovered";
 constexpr std::string_view kCannotSync = "cannot sync the stage";
 
 // To sync the whole file system is quicker then, though it waits for what others have written too.
@@ -26,9 +27,13 @@ bool Unsynced::isEmpty(const Layers& layers) {
 }
 
 void Unsynced::add(const std::vector<RelativePath>& paths) const {
+  append(kUnsyncedFile, paths);
+}
+
+void Unsynced::append(const char* list, const std::vector<RelativePath>& paths) const {
   if (paths.empty()) return;
-  const bool isNew = !statusIn(layers_.data(), kUnsyncedFile);
-  const ipc::Fd file = openAt(layers_.data(), kUnsyncedFile, O_WRONLY | O_CREAT, 0600);
+  const bool isNew = !statusIn(layers_.data(), list);
+  const ipc::Fd file = openAt(layers_.data(), list, O_WRONLY | O_CREAT, 0600);
   const off_t end = statusOf(file).st_size;
   // The NUL ends what a crash has left of a path.
   std::string text = (end == 0 ? layers_.boot() : "") + '\0';
@@ -38,8 +43,8 @@ void Unsynced::add(const std::vector<RelativePath>& paths) const {
   if (isNew) ipc::check(fdatasync(layers_.data().get()), kCannotSync);
 }
 
-std::vector<RelativePath> Unsynced::paths() const {
-  const std::string text = Extent::of(openAt(layers_.data(), kUnsyncedFile, O_RDONLY)).read();
+std::vector<RelativePath> Unsynced::pathsIn(const char* list) const {
+  const std::string text = Extent::of(openAt(layers_.data(), list, O_RDONLY)).read();
   std::vector<RelativePath> paths;
   for (size_t at = text.find('\0') + 1, end = 0; (end = text.find('\0', at)) != text.npos;
        at = end + 1) {
@@ -51,7 +56,7 @@ std::vector<RelativePath> Unsynced::paths() const {
 
 void Unsynced::flush() const {
   if (isEmpty(layers_)) return;
-  const std::vector<RelativePath> files = paths();
+  const std::vector<RelativePath> files = pathsIn(kUnsyncedFile);
   std::set<RelativePath> all(files.begin(), files.end());
   if (all.size() > kMaxSyncedAlone) {
     ipc::check(syncfs(layers_.data().get()), kCannotSync);
@@ -80,21 +85,30 @@ void Unsynced::clear() const {
   ipc::check(fdatasync(file.get()), kCannotSync);
 }
 
-std::vector<std::string> Unsynced::recover() const {
-  std::vector<std::string> setAside;
-  if (isEmpty(layers_)) return setAside;
+void Unsynced::recover() const {
+  if (isEmpty(layers_)) return;
   Extent boot = Extent::of(openAt(layers_.data(), kUnsyncedFile, O_RDONLY));
   boot.size = layers_.boot().size();
-  if (boot.read() == layers_.boot()) return setAside;
+  if (boot.read() == layers_.boot()) return;
   const RelativePath aside = Editor::newAside();
-  for (const RelativePath& path : paths()) {
-    if (unhindered([&] { return takeOut(path, aside); })) setAside.emplace_back(path.text());
+  std::vector<RelativePath> setAside;
+  for (const RelativePath& path : pathsIn(kUnsyncedFile)) {
+    if (unhindered([&] { return takeOut(path, aside); })) setAside.push_back(path);
   }
+  append(kSetAsideFile, setAside);
   manifest_.save();
   // At once: the file of bases may have lost its end, and new ones would then take their places.
   manifest_.freeBases();
   flush();
-  return setAside;
+}
+
+std::vector<RelativePath> Unsynced::setAside() const {
+  if (!statusIn(layers_.data(), kSetAsideFile)) return {};
+  return pathsIn(kSetAsideFile);
+}
+
+void Unsynced::forgetSetAside() const {
+  removeIn(layers_.data(), kSetAsideFile);
 }
 
 // Returns whether it has set something aside.

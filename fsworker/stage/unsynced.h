@@ -28,11 +28,16 @@ class Unsynced {
   void flush() const;
 
   /// If the list is from an earlier boot, takes its files out, for the next refresh to bring again.
-  /// Returns those that it sets aside, because the agent may have written them.
-  std::vector<std::string> recover() const;
+  /// It sets aside those that the agent may have written.
+  void recover() const;
+
+  /// Those, until a start has named them: the first to open the stage may be one who tells nobody.
+  std::vector<RelativePath> setAside() const;
+  void forgetSetAside() const;
 
  private:
-  std::vector<RelativePath> paths() const;
+  void append(const char* list, const std::vector<RelativePath>& paths) const;
+  std::vector<RelativePath> pathsIn(const char* list) const;
   bool takeOut(const RelativePath& path, const RelativePath& aside) const;
   void clear() const;
 

@@ -151,6 +151,23 @@ test('after a power cut, no emptied file lands unasked', async (t) => {
   assert.equal(await output(box, [], 'cat given'), 'text');
 });
 
+test('work that a reboot finds unsynced is named until the next start', async (t) => {
+  const box = scratch(t, { edited: 'text' });
+  await output(box, WRITE, 'echo more >> edited');
+  const list = path.join(stageFolder(box), 'data/unsynced');
+  // As a stager leaves it that is killed before its sync has ended. A review makes up for that.
+  fs.writeFileSync(list, `${fs.readFileSync('/proc/sys/kernel/random/boot_id')}\0edited\0`);
+  assert.match((await box.run(['diff'])).stdout, /^\+textmore$/m);
+  assert.equal(fs.statSync(list).size, 0);
+
+  fs.writeFileSync(list, 'an earlier boot\0edited\0');
+  await box.run(['stages']);
+  const summary = async () => (await box.run(['diff', '--stat'])).stdout;
+  assert.match(await summary(), /edited: .*data\/aside/);
+  assert.match((await runIn(box, WRITE, 'true')).stderr, /edited has left the stage/);
+  assert.doesNotMatch(await summary(), /edited/);
+});
+
 test('secrets are left out under every name, and named', async (t) => {
   const box = scratch(t, {
     '.env': 'HIDDEN',

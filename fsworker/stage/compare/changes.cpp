@@ -7,6 +7,7 @@
 #include <set>
 
 #include "fsworker/paths/files.h"
+#include "fsworker/paths/refusals.h"
 #include "fsworker/stage/compare/ignoring.h"
 #include "fsworker/stage/compare/merge.h"
 #include "fsworker/stage/compare/renames.h"
@@ -344,6 +345,11 @@ class StageChanges::Finder {
 StageChanges::StageChanges(const Stage& stage, const Workspace& project, const ReviewNotes& notes,
                            Terms terms) {
   Finder(*this, stage, project, notes, terms).run();
+  for (const RelativePath& path : stage.unsynced().setAside()) {
+    strays_.emplace_back(path, "a reboot found it unsynced, so it is in the stage's data/aside");
+  }
+  // The stager may have been killed before it had synced, and a reboot would then set these aside.
+  if (!waiting.empty() || !ignored_.empty()) succeeds([&] { stage.unsynced().flush(); });
 }
 
 void StageChanges::writeTo(ipc::Comparison::Builder comparison, const Stage& stage,
