@@ -63,6 +63,8 @@ constexpr Grant kUseFiles[] = {
     {"faccessat", "see whether a file is there"},
     {"faccessat2", "see whether a file is there"},
     {"fstat", "learn a type and size"},
+    {"stat", "learn a type and size, in a git that was built for an older C library"},
+    {"lstat", "learn a type and size, in a git that was built for an older C library"},
     {"newfstatat", "learn a type and size"},
     {"statx", "learn a type and size"},
     {"readlink", "see where a link leads"},
