@@ -144,7 +144,9 @@ test("a hard link is served only if its other names are in view, or are a packag
   const found = await agent.ok('search_files_content', { query: 'PRIVATE|shown', is_regex: true });
   assert.match(found, /twin:1:shown[^]*Skipped diary: it is a hard link/);
   assert.doesNotMatch(found, /PRIVATE/);
-  assert.match((await box.run(['scan'])).stdout, /notes\/aws +a hard link to a hidden/);
+  const report = (await box.run(['scan'])).stdout;
+  assert.match(report, /^Hidden:\n( {2}.*\n)* {2}notes\/aws +a hard link to a hidden/m);
+  assert.match(report, /none with a secret/);
 
   box.plant({ id_rsa: to('twin') });
   await refused('read_file', { path: 'twin' });

@@ -29,11 +29,15 @@ constexpr std::string_view kHeadings[] = {
     "Could not be scanned:",
 };
 
+bool isStrayLink(const Item& item) {
+  return !item.secrets.empty() && item.secrets.front().line == 0;
+}
+
 Section sectionOf(const Item& item) {
   if (item.cause == Cause::UNREAD) return Unread;
   if (item.allowed) return Allowed;
   if (item.replaced) return Replaced;
-  return item.cause == Cause::CONTENT ? Withheld : Hidden;
+  return item.cause == Cause::CONTENT && !isStrayLink(item) ? Withheld : Hidden;
 }
 
 // With "and N more" in place of all but the first few.
@@ -58,11 +62,11 @@ std::string why(const Item& item) {
     case Cause::CONTENT:
       break;
   }
+  if (isStrayLink(item)) return "a hard link to a hidden or outside file";
   std::vector<std::string> places;
   places.reserve(item.secrets.size());
   for (const auto& [rule, line] : item.secrets) {
-    places.push_back(line == 0 ? "a hard link to a hidden or outside file"
-                               : fmt::format("{} on line {}", rule, line));
+    places.push_back(fmt::format("{} on line {}", rule, line));
   }
   return listed(std::move(places), kMaxSecretsShown);
 }
@@ -151,7 +155,8 @@ size_t ScanReport::replacedCount() const {
 }
 
 std::string ScanReport::text(size_t maxRows, bool numbered) const {
-  const size_t count = std::ranges::count_if(items, &Item::holdsSecret);
+  const size_t count = std::ranges::count_if(
+      items, [](const Item& item) { return item.holdsSecret() && !isStrayLink(item); });
   std::string text =
       fmt::format("Scanned {} ({}): {} with a secret.\n", policy::formatCount(files, "file"),
                   policy::formatSize(bytes), count == 0 ? "none" : fmt::to_string(count));
