@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fsworker/committer/attributes.h"
+#include "fsworker/committer/glimpse.h"
 #include "fsworker/committer/permissions.h"
 #include "fsworker/paths/files.h"
 #include "fsworker/paths/node.h"
@@ -17,7 +18,7 @@ using ipc::NodeType;
 
 void Outcome::noteKept(const Place& place, std::string_view name) {
   if (name.empty()) return;
-  note = fmt::format("it was saved twice meanwhile; one of the two is kept as {}",
+  note = fmt::format("it was saved meanwhile; one version is kept as {}",
                      (place.path.parent() / name).text());
 }
 
@@ -61,6 +62,7 @@ void Commit::writeTemp() {
     enforce(changedMeanwhile(order_.place.shown));
   }
   furnish(file, after.getMode() & kFileModeBits);
+  markUnread(file);
 }
 
 bool Commit::inheritAttributes() const {
@@ -140,7 +142,9 @@ void Commit::lookAtDisplaced() {
   displaced_ = false;
   // Somebody has cleared it away, as `git clean` would.
   if (!statusAt(slot().folder, tempSlot().name)) return;
-  const Rescue rescued = rescue(tempSlot(), slot(), order_.sides->after());
+  const Glimpse glimpse(tempSlot(), slot());
+  Rescue rescued = rescue(tempSlot(), slot(), order_.sides->after());
+  if (rescued.putBack && rescued.kept.empty()) rescued.kept = glimpse.keepSaveIfSeen();
   outcome_.noteKept(order_.place, rescued.kept);
   syncFolder(slot().folder);
   if (!rescued.putBack) return;

@@ -4,6 +4,7 @@ committer_sources = files(
   'batch.cpp',
   'commit.cpp',
   'disk.cpp',
+  'glimpse.cpp',
   'order.cpp',
   'permissions.cpp',
   'server.cpp',

@@ -29,6 +29,7 @@ bool isOnNetwork(const ipc::Fd& file) {
 // In this order: once no writer is left, the bytes show all that any has written.
 bool holdsFile(const Slot& slot, const Version& version) {
   const File file(slot.folder, slot.name, slot.name);
+  fcntl(file.fd().get(), F_SETFL, O_NOATIME);  // See Glimpse.
   const mode_t mode = file.status().st_mode & ALLPERMS;
   return !isOpenForWriting(file.fd()) && mode == version.mode.value_or(mode) &&
          Content(file.fd()).equals(version.content);

@@ -34,6 +34,8 @@ constexpr Grant kSpareOthersWork[] = {
     {"flock", "take turns with other sessions"},
     {"fcntl", "learn whether a program is writing a file", intArgument(1, F_SETLEASE)},
     {"fstatfs", "learn whether that answer can be trusted"},
+    {"utimensat", "make the first reading of a new file show"},
+    {"fcntl", "leave no sign of its own reading", intArgument(1, F_SETFL)},
     {"getrandom", "name a save that has to be kept beside"},
 };
 

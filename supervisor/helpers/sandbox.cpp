@@ -75,6 +75,8 @@ void shareProject(Sandbox& sandbox, const policy::Access& access, bool writable)
     // bwrap would follow a link. The worker's resolver judges where it leads.
     if (entry.is_symlink()) continue;
     const std::string name = entry.path().filename();
+    // The committer settles what a crash has left, and cannot remove what a mount covers.
+    if (writable && name.starts_with(".jailbox-")) continue;
     const std::string target = fs::path(policy::kWorkspace) / name;
     const policy::Standing standing = access.standing(policy::RelativePath() / name);
     if (standing.hidden && !(entry.is_directory() && standing.passable)) {

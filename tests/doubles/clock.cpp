@@ -13,9 +13,9 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdint>
-#include <cstdlib>
 #include <ctime>
 #include <string>
+#include <string_view>
 
 namespace {
 
@@ -89,8 +89,8 @@ extern "C" int timerfd_settime(int timer, int flags, const itimerspec* wanted,
 
 extern "C" int setsockopt(int socket, int level, int option, const void* value,
                           socklen_t size) noexcept {
-  // A helper gets this library by another way, and its filter may forbid the fcntl() below.
-  static const bool isSupervisor = std::getenv("LD_PRELOAD") != nullptr;
+  // Another program's filter may forbid the fcntl() below.
+  static const bool isSupervisor = std::string_view(program_invocation_short_name) == "jailbox";
   if (isSupervisor && level == SOL_SOCKET && option == SO_RCVTIMEO) {
     const auto* time = static_cast<const timeval*>(value);
     receiveTimeouts.at(socket) = durationOf({time->tv_sec, time->tv_usec * 1000});

@@ -157,6 +157,21 @@ test('of two saves around the swap, the first is kept beside, and the buyer is t
   assert.ok(onlySession(box).entriesOf('write')[0].detail.includes(kept));
 });
 
+test('a save outlasts a program that reads during the swap, and saves that', async (t) => {
+  const box = scratch(t, { a: 'old' });
+  const wire = new Tripwire(box, ['renameat2']);
+  const { agent } = await serveMcp(wire, WRITE);
+  let glimpsed;
+  wire.arm((step, count) => {
+    if (step !== 'jailbox-committer renameat2') return;
+    if (count === 1) SAVES['by rename'](box, 'first');
+    if (count === 2) glimpsed = box.read('a');
+  });
+  await agent.refused('write_file', { path: 'a', content: 'agent' }, STALE);
+  SAVES['by rename'](box, `${glimpsed}, second`);
+  assert.deepEqual(linesOf(everyByte(box)), ['agent, second', 'first']);
+});
+
 test('a change lands though its temporary name is cleared away after the swap', async (t) => {
   const box = scratch(t, { a: 'old' });
   const wire = new Tripwire(box, ['fsync']);

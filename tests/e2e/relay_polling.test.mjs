@@ -174,7 +174,8 @@ test('a client has 10 s to join, and must go on polling', async (t) => {
   assert.match(JSON.stringify((await waiting).body), /^"1"$|Session ID unknown/);
 
   clock.skip(15);
-  assert.equal((await alive.get()).body, '2');
+  // The session's status comes first, unless it came with the welcome.
+  await until(async () => (await alive.get()).body.split('\x1e').includes('2'));
   await alive.post('3');
   clock.skip(20);
   await until(async () => !(await gone.isKnown()));

@@ -1,7 +1,9 @@
 #include "supervisor/run/pauser/hold.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +29,14 @@ std::vector<pid_t> threadsOf(pid_t process) {
   std::filesystem::directory_iterator it(fmt::format("/proc/{}/task", process), gone);
   for (; it != end(it); it.increment(gone)) ids.push_back(std::stoi(it->path().filename()));
   return ids;
+}
+
+// Its child would be born free. A parent in vfork() waits for its child instead, which is held.
+bool isForking(pid_t thread) {
+  long call = -1;
+  unsigned long flags = 0;
+  std::ifstream(fmt::format("/proc/{}/syscall", thread)) >> call >> std::hex >> flags;
+  return call == SYS_clone && (flags & CLONE_VFORK) == 0;
 }
 
 // Returns what waitpid() does.
@@ -123,7 +133,7 @@ bool Hold::stop(pid_t id, const Status& status) {
     signalled_.insert(status.process);
   }
   // It waits in the kernel, as after vfork(), and will stop on its way out.
-  return status.state == 'D';
+  return status.state == 'D' && !isForking(id);
 }
 
 bool Hold::release() {

@@ -39,7 +39,7 @@ int holdStill(Hold& hold) {
 // Returns how many milliseconds may pass before it is called again.
 int tend(Hold& hold, bool paused) {
   if (!paused) return hold.release() ? -1 : kMillisecondsBetweenReleases;
-  // A thread that was waiting inside fork() may have finished it.
+  // A thread that was waiting inside vfork() may have finished it.
   hold.tighten();
   return kMillisecondsBetweenRounds;
 }
