@@ -118,10 +118,13 @@ void Commit::create() {
     renameToFreeName(tempSlot(), slot(), NodeType::FILE);
     return temp_->release();
   }
-  const ipc::Fd folder = createFolder(slot());
+  // With its mode at once, so that a crash leaves no other, unless an ACL or a group must go first.
+  const mode_t mode = change_.getAfter().getMode() & ALLPERMS & ~S_ISUID;
+  const ipc::Fd folder =
+      createFolder(slot(), change_.getAfter().hasAttributes() ? 0 : mode & ACCESSPERMS);
   underWay_ = true;
   const mode_t inherited = statusOf(folder).st_mode & S_ISGID;
-  furnish(folder, (change_.getAfter().getMode() & ALLPERMS & ~S_ISUID) | inherited);
+  furnish(folder, mode | inherited);
 }
 
 // The look before the swap is not needed for safety, but mostly spares the buyer a swap back.

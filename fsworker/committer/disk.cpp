@@ -71,8 +71,8 @@ ipc::Fd createFile(const Slot& slot) {
   return openAt(slot.folder, slot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
 }
 
-ipc::Fd createFolder(const Slot& slot) {
-  check(mkdirat(slot.folder.get(), slot.name.c_str(), S_IRWXU), "mkdir");
+ipc::Fd createFolder(const Slot& slot, mode_t mode) {
+  check(mkdirat(slot.folder.get(), slot.name.c_str(), S_IRWXU | mode), "mkdir");
   return openFolder(slot.folder, slot.name);
 }
 

@@ -45,9 +45,9 @@ void syncFile(const ipc::Fd& file);
 void syncFolder(const ipc::Fd& folder);
 void setMode(const ipc::Fd& node, mode_t mode);
 
-/// These two make something empty, for its owner alone.
+/// These two make something empty, for its owner alone unless `mode` lets others in.
 ipc::Fd createFile(const Slot& slot);
-ipc::Fd createFolder(const Slot& slot);
+ipc::Fd createFolder(const Slot& slot, mode_t mode = 0);
 
 void createLink(const Slot& slot, const std::string& target);
 void removeNode(const Slot& slot, ipc::NodeType type);

@@ -172,6 +172,17 @@ test('a save outlasts a program that reads during the swap, and saves that', asy
   assert.deepEqual(linesOf(everyByte(box)), ['agent, second', 'first']);
 });
 
+test('a new folder never has another mode, which a crash would leave', async (t) => {
+  const box = scratch(t);
+  const wire = new Tripwire(box, ['openat', 'fchmod', 'fsync']);
+  const { agent } = await serveMcp(wire, WRITE);
+  const modes = new Set();
+  wire.arm(() => void modes.add(fs.statSync(box.path('new'), { throwIfNoEntry: false })?.mode));
+  await agent.ok(...mkdir('new'));
+  fs.mkdirSync(box.path('plain'));
+  assert.deepEqual([...modes], [undefined, fs.statSync(box.path('plain')).mode]);
+});
+
 test('a change lands though its temporary name is cleared away after the swap', async (t) => {
   const box = scratch(t, { a: 'old' });
   const wire = new Tripwire(box, ['fsync']);
