@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { onlySession, verifiedSession } from './support/log.mjs';
@@ -7,6 +6,7 @@ import { WRITE, serveMcp } from './support/mcp.mjs';
 import { HELPERS, Proc, allGone, helpersOf } from './support/proc.mjs';
 import { serveRelay } from './support/relay.mjs';
 import { scratch } from './support/scratch.mjs';
+import { Tripwire } from './support/tripwire.mjs';
 import { until } from './support/wait.mjs';
 
 /** The processes of a session, once it serves. */
@@ -54,18 +54,14 @@ for (const [transport, serve] of Object.entries({ mcp: serveMcp, relay: serveRel
 
 test('a change whose committer dies in the commit is not logged as refused', async (t) => {
   const box = scratch(t, { a: '1' });
-  const { jailbox, agent } = await serveMcp(box, WRITE);
+  const wire = new Tripwire(box, ['renameat2']);
+  const { jailbox, agent } = await serveMcp(wire, WRITE);
   await agent.read('a');
   const session = onlySession(box);
-  await until(() => session.record.count === session.lines.length);
-  // The stopped auditor holds the change between its undo data and its commit.
-  const helpers = helpersOf(jailbox);
-  process.kill(helpers['jailbox-auditor'].pid, 'SIGSTOP');
-  const answer = agent.refused('write_file', { path: 'a', content: '2' }, /may or may not/);
-  await until(() => fs.existsSync(`${session.folder}/changes`));
-  process.kill(helpers['jailbox-committer'].pid, 'SIGKILL');
-  process.kill(helpers['jailbox-auditor'].pid, 'SIGCONT');
-  await answer;
+  wire.arm(
+    (step) => void (step === 'jailbox-committer renameat2' && wire.kill('jailbox-committer')),
+  );
+  await agent.refused('write_file', { path: 'a', content: '2' }, /may or may not/);
   await jailbox.exit();
   await verifiedSession(box, 'aborted');
   assert.deepEqual([session.entriesOf('write_intent').length, session.entriesOf('write')], [1, []]);
