@@ -50,8 +50,9 @@ const ACTIVITIES = {
     },
     async 'while the agent is quiet'(day, wire, arm) {
       const agent = await liveAgent(wire, ['--standard']);
-      await agent.does(day.work);
+      // After the work, it might come after the landing too, and undo would rightly leave the file.
       day.save();
+      await agent.does(day.work);
       arm();
       await wire.untilStruckOr(() => day.box.read('settings.py').includes('PORT'));
       return agent.end();
