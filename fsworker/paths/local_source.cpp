@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "fsworker/paths/files.h"
+#include "fsworker/paths/folder_records.h"
 #include "policy/refusal.h"
 
 namespace fsworker {
@@ -114,18 +115,11 @@ Fetched LocalSource::bytes(const RelativePath& path, Want want) {
 
 std::string readNames(const ipc::Fd& folder) {
   std::string names;
-  alignas(dirent64) char chunk[1 << 15];
-  while (const size_t size = ipc::check(getdents64(folder.get(), chunk, sizeof chunk), "list")) {
-    for (size_t at = 0; at < size;) {
-      const auto* record = reinterpret_cast<const dirent64*>(chunk + at);
-      at += record->d_reclen;
-      const std::string_view name = record->d_name;
-      if (name == "." || name == "..") continue;
-      const ipc::NodeType type = record->d_type == DT_UNKNOWN ? typeAt(folder, std::string(name))
-                                                              : typeOf(DTTOIF(record->d_type));
-      names.append(1, static_cast<char>(type)).append(name).push_back('\0');
-    }
-  }
+  forEachRecord(folder, [&](const dirent64& record) {
+    const ipc::NodeType type =
+        record.d_type == DT_UNKNOWN ? typeAt(folder, record.d_name) : typeOf(DTTOIF(record.d_type));
+    names.append(1, static_cast<char>(type)).append(record.d_name).push_back('\0');
+  });
   return names;
 }
 

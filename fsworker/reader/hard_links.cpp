@@ -3,11 +3,13 @@
 #include "fsworker/reader/hard_links.h"
 
 #include <algorithm>
+#include <ctime>
 #include <map>
 #include <mutex>
 
 #include "fsworker/paths/dependencies.h"
 #include "fsworker/paths/files.h"
+#include "fsworker/paths/folder_records.h"
 #include "fsworker/paths/refusals.h"
 #include "fsworker/paths/tree.h"
 
@@ -19,38 +21,49 @@ bool liesAmongDependencies(const policy::RelativePath& file) {
   return std::ranges::any_of(folder.components(), isDependencyFolder);
 }
 
-/// The visible names of all files that have several. Making or removing a name changes a file's
-/// ctime, so a count holds until then.
+using Inode = std::pair<dev_t, ino_t>;
+
+// Under gVisor, a stat of each entry would take far longer.
+std::map<std::string, Inode, std::less<>> inodesIn(const ipc::Fd& folder) {
+  std::map<std::string, Inode, std::less<>> inodes;
+  const ipc::Fd fresh = openFolder(folder);
+  const dev_t device = statusOf(fresh).st_dev;
+  forEachRecord(fresh, [&](const dirent64& it) { inodes[it.d_name] = {device, it.d_ino}; });
+  return inodes;
+}
+
+/// The visible names of all files. Making or removing a name changes a file's ctime, so a count
+/// holds until then.
 class LinkCensus {
  public:
   bool accountsFor(const Workspace& workspace, const struct stat& file) {
     const std::lock_guard lock(mutex_);
-    if (!names_.contains(identityOf(file))) take(workspace, /*withDependencies=*/false);
+    const Version version{file.st_dev, file.st_ino, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+    if (const auto known = verdicts_.find(version); known != verdicts_.end()) return known->second;
+    // The clock of the file system lags a little, and a folder can bring old files in.
+    const bool isCounted = file.st_ctim.tv_sec < taken_ - 1 &&
+                           std::ranges::binary_search(own_, Inode{file.st_dev, file.st_ino});
+    if (!isCounted) take(workspace, /*withDependencies=*/false);
     if (!hasFoundAllOf(file) && !hasDependencies_) take(workspace, /*withDependencies=*/true);
-    return hasFoundAllOf(file);
+    return verdicts_[version] = hasFoundAllOf(file);
   }
 
  private:
-  using Identity = std::tuple<dev_t, ino_t, nlink_t, time_t, long>;
+  using Version = std::tuple<dev_t, ino_t, time_t, long>;
 
-  struct Names {
-    nlink_t visible = 0;
-    /// As when pnpm installs one of the project's own packages.
-    bool isDependency = false;
-  };
-
-  static Identity identityOf(const struct stat& file) {
-    return {file.st_dev, file.st_ino, file.st_nlink, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
-  }
-
+  // A name among the dependencies will do, as when pnpm installs one of the project's own packages.
   bool hasFoundAllOf(const struct stat& file) const {
-    const auto found = names_.find(identityOf(file));
-    return found != names_.end() &&
-           (found->second.visible >= file.st_nlink || found->second.isDependency);
+    const Inode inode{file.st_dev, file.st_ino};
+    return std::ranges::equal_range(own_, inode).size() >= file.st_nlink ||
+           std::ranges::binary_search(dependencies_, inode);
   }
 
   void take(const Workspace& workspace, bool withDependencies) {
-    std::map<Identity, Names> found;
+    const time_t begun = time(nullptr);
+    std::vector<Inode> own;
+    std::vector<Inode> dependencies;
+    // For each folder that the walk is in, by depth: its path and its inodes.
+    std::vector<std::pair<std::string, decltype(inodesIn(workspace.root))>> listed;
     Tree tree(workspace, resolveToRead(workspace, "."));
     while (const std::optional<Tree::Item> item = tree.next()) {
       const Entry& entry = item->entry;
@@ -59,19 +72,33 @@ class LinkCensus {
         tree.enter(*item);
       }
       if (entry.type != ipc::NodeType::FILE) continue;
-      const std::optional<struct stat> status = statusAt(*item->folder, entry.name());
-      if (!status || status->st_nlink == 1) continue;
-      Names& names = found[identityOf(*status)];
-      ++names.visible;
-      names.isDependency |= liesAmongDependencies(entry.path);
+      listed.resize(std::ranges::count(entry.path.text(), '/') + 1);
+      auto& [folder, inodes] = listed.back();
+      const policy::RelativePath parent = entry.path.parent();
+      if (inodes.empty() || folder != parent.text()) {
+        folder = parent.text();
+        inodes = inodesIn(*item->folder);
+      }
+      const auto found = inodes.find(entry.path.name());
+      if (found == inodes.end()) continue;
+      (liesAmongDependencies(entry.path) ? dependencies : own).push_back(found->second);
     }
-    names_ = std::move(found);
+    std::ranges::sort(own);
+    std::ranges::sort(dependencies);
+    own_ = std::move(own);
+    dependencies_ = std::move(dependencies);
     hasDependencies_ = withDependencies;
+    taken_ = begun;
+    verdicts_.clear();
   }
 
   std::mutex mutex_;
-  std::map<Identity, Names> names_;
+  /// One for each name, sorted.
+  std::vector<Inode> own_;
+  std::vector<Inode> dependencies_;
   bool hasDependencies_ = false;
+  time_t taken_ = 0;
+  std::map<Version, bool> verdicts_;
 };
 
 }  // namespace
