@@ -49,6 +49,7 @@ class Refresh {
         start_(start) {}
 
   Refreshed run(std::vector<Task> tasks) {
+    if (start_ != nullptr) clearLeftOver();
     announce(tasks);
     std::vector<Task> files;
     std::vector<RelativePath> mirrors;
@@ -69,6 +70,14 @@ class Refresh {
  private:
   bool isFirst() const { return start_ != nullptr && start_->isFirst; }
   const Bulk* bulk() const { return start_ == nullptr ? nullptr : start_->bulk; }
+
+  // A stager that was killed may have left it, and the agent would commit it.
+  void clearLeftOver() {
+    unhindered([this] {
+      editor_.setAside(RelativePath() / Editor::kSpare);
+      return true;
+    });
+  }
 
   void advance(uint64_t total) {
     if (start_ != nullptr) start_->onProgress(++done_, total);

@@ -123,6 +123,7 @@ void Landing::flush() {
 void Landing::commit(const std::vector<Member*>& members) {
   std::vector<ChangeLog::Intent> intents;
   std::vector<ipc::Change::Reader> changes;
+  intents.reserve(members.size());
   for (Member* member : members) {
     intents.push_back({member->summary, changes.emplace_back(member->change())});
   }

@@ -14,7 +14,7 @@ namespace supervisor::launcher {
 namespace {
 
 template <typename... Values>
-Message granted(Values... values) {
+Message granted(const Values&... values) {
   return Message::of(std::string(), values...);
 }
 
@@ -77,8 +77,9 @@ Message look(const std::string& path) {
 }
 
 Message connectToManager() {
-  const char* name = getenv("NOTIFY_SOCKET");
-  requireAllowed(name != nullptr && *name != '\0', "a service manager that is not there");
+  const char* variable = getenv("NOTIFY_SOCKET");
+  const std::string name = variable == nullptr ? "" : variable;
+  requireAllowed(!name.empty(), "a service manager that is not there");
   ipc::Fd manager = connectTo(name, SOCK_DGRAM);
   if (!manager) ipc::throwErrno(fmt::format("cannot notify the service manager at {}", name));
   return std::move(granted().attach(std::move(manager)));

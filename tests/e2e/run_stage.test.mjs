@@ -239,7 +239,8 @@ test('links, FIFOs and locked folders in a stage lead no refresh astray', async 
   );
   box.plant(numbered(5, (n) => [files[n], '2']));
   // Under gVisor, a FIFO lasts only as long as its run.
-  const script = 'chmod 700 locked; test ! -f pipe -a -L linked -a -L leak; cat free locked/f';
+  const script =
+    'test ! -e .jailbox-incoming; chmod 700 locked; test ! -f pipe -a -L linked -a -L leak; cat free locked/f';
   // Once the folder is open, the live stage may catch up before it is read.
   assert.match(await output(box, WRITE, script), /^2[12]$/);
   assert.equal(await output(box, [], 'cat locked/f'), '2');

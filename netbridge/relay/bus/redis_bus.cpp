@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <span>
 
 #include "netbridge/relay/outage.h"
 #include "netbridge/relay/patience.h"

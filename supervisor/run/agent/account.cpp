@@ -50,7 +50,7 @@ std::string accountOf(std::string_view login, const Preset& preset) {
       std::ranges::replace(text, '/', '|');
       path.replace(path.rfind('/') + 1, path.npos, text);
     } else if (tellsAccount(path, globs)) {
-      members.insert(ipc::sha256Hex(path + '"' + text));
+      members.insert(ipc::sha256Hex(text.insert(0, path + '"')));
     }
     if (path.size() > kMaxMemberPath) return whole();
   }
