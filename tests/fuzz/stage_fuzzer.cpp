@@ -157,7 +157,7 @@ void checkManifest(std::string_view text) {
   }
 
   for (size_t i = 0; i + 1 < damage.size(); i += 2) {
-    stored[2 * static_cast<uint8_t>(damage[i]) % stored.size()] = damage[i + 1];
+    stored[size_t{2} * static_cast<uint8_t>(damage[i]) % stored.size()] = damage[i + 1];
   }
   try {
     recordsIn(stored);
