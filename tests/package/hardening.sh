@@ -22,10 +22,10 @@ no_executable_stack() { header 'GNU_STACK.* RW '; }
 no_library_path() { ! header '\((RPATH|RUNPATH|TEXTREL)\)'; }
 stack_protector() { header ' __stack_chk_fail@'; }
 
-# Where the compiler proves a size, it leaves no check behind, and in three programs that is
+# Where the compiler proves a size, it leaves no check behind, and in five programs that is
 # everywhere. So debian/rules also checks the flags of every object.
 fortify() {
-  [[ $file =~ /jailbox-(broker|pauser|vm)$ ]] || header ' __([a-z_]+_chk|open[a-z0-9]*_2)@'
+  [[ $file =~ /jailbox-(broker|git|netns|pauser|vm)$ ]] || header ' __([a-z_]+_chk|open[a-z0-9]*_2)@'
 }
 
 # The C runtime's start files bring a few landing pads of their own.
