@@ -197,7 +197,8 @@ test('a preset uses a key that its agent cannot read, and ends in a review', asy
     '755',
   );
 
-  const start = `ANTHROPIC_API_KEY=${key} SSL_CERT_FILE=/opt/maker.pem jailbox claude`;
+  const flags = '--allow-network 192.168.7.7/32';
+  const start = `ANTHROPIC_API_KEY=${key} SSL_CERT_FILE=/opt/maker.pem jailbox claude ${flags}`;
   const terminal = new Terminal(box, quote(ann.commandLine(start, '-t')), { rows: 50 });
   await terminal.shows(/What now\?/);
   assert.match(terminal.history, /^x-api-key: \S*jailbox_credential_anthropic$/m);
