@@ -54,7 +54,9 @@ class LinkCensus {
   // A name among the dependencies will do, as when pnpm installs one of the project's own packages.
   bool hasFoundAllOf(const struct stat& file) const {
     const Inode inode{file.st_dev, file.st_ino};
-    return std::ranges::equal_range(own_, inode).size() >= file.st_nlink ||
+    const auto names =
+        std::ranges::upper_bound(own_, inode) - std::ranges::lower_bound(own_, inode);
+    return static_cast<nlink_t>(names) >= file.st_nlink ||
            std::ranges::binary_search(dependencies_, inode);
   }
 
