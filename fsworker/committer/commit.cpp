@@ -62,7 +62,7 @@ void Commit::writeTemp() {
     enforce(changedMeanwhile(order_.place.shown));
   }
   furnish(file, after.getMode() & kFileModeBits);
-  markUnread(file);
+  if (order_.place.type != NodeType::ABSENT) markUnread(file);
 }
 
 bool Commit::inheritAttributes() const {

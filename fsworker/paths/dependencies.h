@@ -7,7 +7,7 @@
 
 namespace fsworker {
 
-/// A stage takes an untracked file of this size by a hard link, as it does a dependency folder's.
+/// From this size on, a stage takes an untracked file that is read-only by a hard link.
 constexpr int64_t kLargeFile = int64_t{4} << 20;
 
 /// Where a package manager puts other people's code. It is known by name alone, because an agent
