@@ -35,6 +35,8 @@ class Wire {
   static async open(relay, from) {
     const wire = new Wire();
     wire.socket = net.connect({ host: '127.0.0.1', port: relay.port, localAddress: from });
+    // Or the kernel may hold back what a test takes for sent.
+    wire.socket.setNoDelay();
     relay.box.defer(() => wire.socket.destroy());
     wire.socket.setEncoding('latin1').on('data', (text) => (wire.text += text));
     wire.socket.on('error', () => {}).on('close', () => (wire.closed = true));
@@ -73,6 +75,12 @@ class Wire {
     if (size >= 126) head.writeUIntBE(size, ...(size < 65536 ? [2, 2] : [4, 6]));
     this.socket.write(head);
     return this.write(text);
+  }
+
+  /** Waits until the relay has read all frames so far. To Engine.IO, this ping is no sign of life. */
+  async caughtUp() {
+    await this.write(Buffer.from([0x89, 0x80, 0, 0, 0, 0]));
+    await until(() => this.text.endsWith('\x8a\x00'));
   }
 
   heard(pattern) {
@@ -421,7 +429,7 @@ describe('bounds', { concurrency: true }, () => {
     clock.skip(25);
     await until(() => wires.every((wire) => wire.text.endsWith('\x012')));
     await wires[1].send('3');
-    await relay.data('GET', '/v1/health');
+    await wires[1].caughtUp();
     clock.skip(20);
     await wires[0].ended();
     assert.equal((await relay.describe(job)).agentConnected, true);
