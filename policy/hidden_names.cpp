@@ -4,6 +4,7 @@
 #include <span>
 
 #include "policy/glob.h"
+#include "policy/spare_name.h"
 
 namespace policy {
 namespace {
@@ -42,7 +43,7 @@ constexpr std::string_view kSecretNames[] = {
     "{credentials,.credentials,secrets}.{json,yml,yaml,toml}",
     "{.secrets,.gem/credentials,.cargo/credentials}",
     // What a crash leaves of a file that was being replaced, which may be any of these.
-    ".jailbox-*.tmp",
+    kSpareNames,
 };
 
 // These look like the above, but are meant to be shared.

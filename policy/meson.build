@@ -19,6 +19,7 @@ policy = declare_dependency(
     'refusal.cpp',
     'relative_path.cpp',
     'seen_files.cpp',
+    'spare_name.cpp',
     'stand_in.cpp',
     'state.cpp',
     'text.cpp',

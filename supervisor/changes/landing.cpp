@@ -8,6 +8,7 @@
 
 #include "ipc/shown.h"
 #include "policy/budget.h"
+#include "policy/spare_name.h"
 #include "policy/text.h"
 
 namespace supervisor {
@@ -38,7 +39,7 @@ std::string tempNameFor(ipc::Change::Reader change) {
   const bool swaps = change.getFrom().size() == 0 &&
                      change.getBefore().getType() != NodeType::FOLDER &&
                      change.getAfter().getType() != NodeType::FOLDER;
-  return swaps ? fmt::format(".jailbox-{:08x}{:08x}.tmp", arc4random(), arc4random()) : "";
+  return swaps ? policy::spareName(uint64_t{arc4random()} << 32 | arc4random()) : "";
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "policy/confine/profiles.h"
+#include "policy/spare_name.h"
 #include "supervisor/settings/diagnostics.h"
 
 namespace supervisor {
@@ -76,7 +77,7 @@ void shareProject(Sandbox& sandbox, const policy::Access& access, bool writable)
     if (entry.is_symlink()) continue;
     const std::string name = entry.path().filename();
     // The committer settles what a crash has left, and cannot remove what a mount covers.
-    if (writable && name.starts_with(".jailbox-")) continue;
+    if (writable && policy::isSpareName(name)) continue;
     const std::string target = fs::path(policy::kWorkspace) / name;
     const policy::Standing standing = access.standing(policy::RelativePath() / name);
     if (standing.hidden && !(entry.is_directory() && standing.passable)) {
