@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <string_view>
 
@@ -7,8 +9,14 @@
 
 namespace fsworker {
 
-/// From this size on, a stage takes an untracked file that is read-only by a hard link.
+/// From this size on, a stage keeps no base of an untracked file.
 constexpr int64_t kLargeFile = int64_t{4} << 20;
+
+/// Whether a stage may take an untracked file by a hard link. Not a writable one: what the buyer
+/// wrote to it would reach a live stage unscanned.
+inline bool isWorthLinking(const struct stat& file) {
+  return file.st_size >= kLargeFile && (file.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0;
+}
 
 /// Where a package manager puts other people's code. It is known by name alone, because an agent
 /// could plant a marker file anywhere.

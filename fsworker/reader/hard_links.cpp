@@ -112,7 +112,7 @@ std::optional<policy::Refusal> checkHardLinks(const Workspace& workspace,
   const std::optional<struct stat> status =
       statusAt(*LocalSource(workspace.root).folderOf(file), std::string(file.name()));
   if (!status || !S_ISREG(status->st_mode)) return changedMeanwhile(file.text());
-  if (status->st_nlink == 1 || status->st_size >= kLargeFile) return std::nullopt;
+  if (status->st_nlink == 1 || isWorthLinking(*status)) return std::nullopt;
   if (census.accountsFor(workspace, *status)) return std::nullopt;
   return policy::Refusal{
       Reason::Withheld,

@@ -85,9 +85,8 @@ struct Survey::Visit {
       judgeHidden(task);
     } else if (!isFolder) {
       const bool isBulk = isLarge(task.status) && task.old.kind != Record::Copied;
-      // What the buyer writes to a linked file would reach a live stage unscanned.
-      const bool isReadOnly = (task.status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0;
-      task.wanted = !isBulk ? Record::Copied : isReadOnly ? Record::Linked : Record::Large;
+      const Record::Kind asBulk = isWorthLinking(task.status) ? Record::Linked : Record::Large;
+      task.wanted = isBulk ? asBulk : Record::Copied;
     } else if (task.old.kind != Record::Folder && !canEnter(fd, task.path)) {
       task.wanted = Record::LeftOut;
       task.reason = kUnreadable;

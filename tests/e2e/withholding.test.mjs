@@ -4,7 +4,7 @@ import { test } from 'node:test';
 
 import { edit } from './support/agent.mjs';
 import { Buyer } from './support/buyer.mjs';
-import { link, snapshot } from './support/files.mjs';
+import { link, snapshot, withMode } from './support/files.mjs';
 import { assertFields, verifiedSession } from './support/log.mjs';
 import { WRITE, serveMcp } from './support/mcp.mjs';
 import { serveRelay } from './support/relay.mjs';
@@ -117,11 +117,17 @@ test("a hard link is served only if its other names are in view, or are a packag
     'conf/.aws/config': 'PRIVATE',
     '../diary': 'PRIVATE',
     '../store/a': 'shown',
-    '../large': 'shown\n'.padEnd(4 << 20, '\n'),
+    '../large': withMode(0o444, 'shown\n'.padEnd(4 << 20, '\n')),
+    '../ledger': 'PRIVATE\n'.padEnd(4 << 20, '\n'),
     'src/own': 'shown',
     twin: 'shown',
   });
-  const kept = { env: to('.env'), 'notes/aws': to('conf/.aws/config'), diary: to('../diary') };
+  const kept = {
+    env: to('.env'),
+    'notes/aws': to('conf/.aws/config'),
+    diary: to('../diary'),
+    ledger: to('../ledger'),
+  };
   const served = {
     'other-twin': to('twin'),
     'node_modules/p/a': to('../store/a'),
