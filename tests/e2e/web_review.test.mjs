@@ -136,6 +136,37 @@ test('a file that changes after it was shown does not land unseen', async (t) =>
   await agent.end();
 });
 
+test('news that comes between a press and its release does not take the click', async (t) => {
+  const box = scratch(t, { 'a.txt': 'a\n' });
+  const agent = await liveAgent(box);
+  await agent.does('echo b > a.txt');
+  const { page } = await openReview(box, browser);
+  let deliver;
+  await page.routeWebSocket(/line/, (line) =>
+    line.connectToServer().onMessage((answer) => {
+      if (deliver || !answer.includes('late.txt')) line.send(answer);
+      else deliver = () => line.send(answer);
+    }),
+  );
+  await page.clock.install({ time: 0 });
+  await page.reload();
+  const tree = page.getByRole('navigation', { name: 'Files' });
+  await tree.getByRole('checkbox', { name: 'a.txt' }).hover();
+  await agent.does('echo c > late.txt');
+  await until(() => deliver);
+
+  // However slow this machine is, the page sees a quick click.
+  await page.clock.pauseAt(3600_000);
+  await page.mouse.down();
+  deliver();
+  await tree.innerText();
+  await page.mouse.up();
+  await page.clock.resume();
+  await shows(tree, /late\.txt/);
+  assert.ok(await tree.getByRole('checkbox', { name: 'a.txt' }).isChecked());
+  await agent.end();
+});
+
 test('a conflict shows both sides, and each is settled by itself', async (t) => {
   const box = scratch(t, { 'a.txt': lines(40) });
   await inStage(box, `sed -i 's/^5$/agent 5/; s/^20$/agent 20/; s/^35$/agent 35/' a.txt`);

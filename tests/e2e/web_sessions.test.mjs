@@ -71,6 +71,42 @@ test('the calls of a supervised session are approved and rejected', async (t) =>
   assert.match(rejected.detail, /answered on the web page/);
 });
 
+test('an answer counts unless its change has just moved, and then the page says so', async (t) => {
+  const box = scratch(t);
+  const { page } = await openPage(box, browser, { viewport: { width: 1280, height: 2000 } });
+  const { agent } = await serveMcp(box, ['--write']);
+  const top = agent.write('top.txt', 'x\n');
+  const middle = agent.write('middle.txt', 'x\n');
+  const bottom = agent.write('bottom.txt', 'x\n');
+  const last = agent.write('last\nApplied: all.txt', 'x\n');
+  await page.getByRole('link', { name: /^Answer/ }).click();
+  const card = (hasText) => page.locator('.petition', { hasText });
+
+  // The second click comes in the instant in which the first one's change leaves the list.
+  async function approveBoth(first, second) {
+    const button = card(second).getByRole('button', { name: 'Approve', exact: true });
+    await button.click({ trial: true });
+    await button.evaluate((it) => {
+      const observer = new MutationObserver(() => (observer.disconnect(), it.click()));
+      observer.observe(it.closest('.petition').parentElement, { childList: true });
+    });
+    await press(card(first), 'Approve');
+    await card(first).waitFor({ state: 'detached' });
+  }
+  await card('last').waitFor();
+  await approveBoth('middle.txt', 'top.txt');
+  await Promise.all([top, middle]);
+  await card('top.txt').waitFor({ state: 'detached' });
+
+  await approveBoth('bottom.txt', 'last');
+  await bottom;
+  await shows(page.locator('.toasts'), /An answer was ignored/);
+  assert.equal((await new Buyer(box).pending()).length, 1);
+  await press(card('last'), 'Approve');
+  await last;
+  await shows(page.locator('.toasts'), /^Applied: last\\nApplied: all\.txt$/m);
+});
+
 test('a session is paused, resumed, extended and ended from the overview', async (t) => {
   const box = scratch(t, { 'a.txt': 'a\n' });
   const { agent } = await serveMcp(box, ['--max-reads', '10', '--max-duration', '1h']);

@@ -1,5 +1,7 @@
 // The way to `jailbox web`: a key for the link's token, and a WebSocket to each clerk.
 
+import { untilClickIsOver } from './ui/clicks.js';
+
 const RETRY_MS = 1000;
 const utf8 = new TextDecoder();
 
@@ -50,7 +52,7 @@ export class Line {
    * @returns {Promise<any>}
    */
   ask(question = { ask: 'next' }) {
-    const answer = this.#turn.then(() => this.#exchange(question));
+    const answer = this.#turn.then(() => this.#exchange(question)).finally(untilClickIsOver);
     this.#turn = answer.catch(() => this.#hangUp());
     return answer;
   }
@@ -137,8 +139,9 @@ export async function askOnce(clerk, subject, question) {
 export async function runCommand(clerk, session) {
   /** @type {{status: number, errors: string, bytes: Uint8Array}} */
   const { status, errors, bytes } = await askOnce(clerk, session);
-  if (status === 0 || bytes.length > 0) return utf8.decode(bytes);
-  throw new Error(errors.replace(/^jailbox[\w-]*: (error: )?/gm, '').trim());
+  if (status === 0 || bytes.length > 0) return utf8.decode(bytes).trim();
+  const complaints = errors.replace(/^jailbox[\w-]*: (error: )?/gm, '');
+  throw new Error(complaints.trim().replaceAll('\n', '; '));
 }
 
 /**

@@ -1,6 +1,8 @@
 // Syntax colours. A grammar's patterns can take for ever on a file that is made for that, so they
 // run in a worker, which is ended if it takes too long.
 
+import { untilClickIsOver } from '../ui/clicks.js';
+
 /** @typedef {(number | string)[]} Runs Where each run of a line ends, and its colour, by turns. */
 
 const PATIENCE_MS = 8000;
@@ -50,7 +52,7 @@ function inWorker(path, text) {
 export async function coloursOf(path, lines) {
   const text = lines.join('\n');
   if (text === '' || text.length > MAX_LENGTH) return undefined;
-  const found = turn.then(() => inWorker(path, text));
+  const found = turn.then(() => inWorker(path, text)).finally(untilClickIsOver);
   turn = found;
   if ((await found) === '') return undefined;
   const runs = (await found).split('\n');

@@ -247,7 +247,8 @@ class Review {
   /** @param {(stage: Stage) => Promise<Outcome | undefined>} action */
   async #act(action) {
     const stage = world.stage(this.#key);
-    if (!stage || this.#isBusy) return;
+    if (!stage) return toast('There is no such stage.', 'warn');
+    if (this.#isBusy) return toast('The last action is still under way.', 'warn');
     this.#isBusy = true;
     this.#draw();
     await attempt(async () => {
@@ -291,7 +292,7 @@ class Review {
     const stage = world.stage(this.#key);
     const isGone = world.isLoaded && !stage;
     const isEmpty =
-      isGone || !this.#listing || (this.#files.entries.length === 0 && !hasGitWork(this.#listing));
+      !stage || !this.#listing || (this.#files.entries.length === 0 && !hasGitWork(this.#listing));
     this.element.classList.toggle('nothing-waits', isEmpty);
     patch(this.#heading, [stage && this.#drawHeading(stage)]);
     patch(this.#actions, [!isEmpty && this.#drawActions()]);
@@ -367,7 +368,9 @@ class Review {
       const again = button('Try again', () => this.#look());
       return notice('bad', this.#failure.message, ' ', again);
     }
-    if (!this.#listing) return h('p', { class: 'blank' }, 'Comparing the stage with your project…');
+    if (!this.#listing || !world.isLoaded) {
+      return h('p', { class: 'blank' }, 'Comparing the stage with your project…');
+    }
     if (isEmpty) {
       const advice = ['What an agent changes under ', code('jailbox run --write'), ' shows here. '];
       return emptyState('check', 'Nothing waits in this stage', advice, back);

@@ -11,11 +11,7 @@ const toasts = h('div', { class: 'toasts', role: 'status' });
  * @param {import('./dom.js').Tone} tone
  */
 export function toast(text, tone = 'good') {
-  const lines = text.trim().split('\n');
-  const element = notice(
-    tone,
-    lines.map((line) => h('div', {}, line)),
-  );
+  const element = notice(tone, text);
   element.append(iconButton('close', 'Dismiss', () => element.remove()));
   if (!toasts.isConnected) document.body.append(toasts);
   toasts.append(element);

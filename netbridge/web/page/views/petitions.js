@@ -6,12 +6,13 @@ import { layout } from '../code/layout.js';
 import { pictures } from '../code/pictures.js';
 import { compare, decode, parsePatch } from '../code/text.js';
 import { askOnce, order } from '../line.js';
-import { ask, attempt, field } from '../ui/dialog.js';
+import { ask, attempt, field, toast } from '../ui/dialog.js';
 import { button, fill, h, notice, patch } from '../ui/dom.js';
 import { size } from '../ui/format.js';
 
 // As in the console, so that a click or a key that was meant for one change does not answer the next.
 const SETTLE_MS = 700;
+const TOO_SOON = 'An answer was ignored, because the list had only just changed.';
 
 /** @type {Record<Petition['kind'], FileStatus>} */
 const STATUSES = {
@@ -95,7 +96,7 @@ class Card {
 
   /** @param {() => Promise<object | undefined>} decide */
   async #answer(decide) {
-    if (!this.#isReady) return;
+    if (!this.#isReady) return toast(TOO_SOON, 'warn');
     const question = await decide();
     if (!question) return;
     this.unsettle();
@@ -182,12 +183,7 @@ export class Petitions {
   /** @param {Status['pending']} pending */
   update(pending) {
     for (const [id, card] of this.#cards) {
-      if (pending.some((it) => it.id === id)) continue;
-      card.diff?.drop();
-      card.element.remove();
-      this.#cards.delete(id);
-      // They move up, to where the pointer is.
-      for (const other of this.#cards.values()) other.unsettle();
+      if (!pending.some((it) => it.id === id)) this.#remove(id, card);
     }
     for (const change of pending.filter((it) => !this.#cards.has(it.id))) {
       const card = new Card(this.#session, change, this.#lazy);
@@ -201,6 +197,24 @@ export class Petitions {
 
   layOut() {
     for (const card of this.#cards.values()) card.diff?.layOut(layout.sideBySide);
+  }
+
+  /**
+   * Another card may move to where the pointer is, or become the one that the keys answer.
+   * @param {string} id
+   * @param {Card} card
+   */
+  #remove(id, card) {
+    const topOf = (/** @type {Card} */ it) => Math.round(it.element.getBoundingClientRect().top);
+    const [first] = this.#cards.values();
+    this.#cards.delete(id);
+    const others = [...this.#cards.values()];
+    const tops = others.map(topOf);
+    card.diff?.drop();
+    card.element.remove();
+    others.forEach((it, i) => {
+      if (topOf(it) !== tops[i] || (i === 0 && card === first)) it.unsettle();
+    });
   }
 
   /** A key answers only what is on the screen. Otherwise it brings that there. */
