@@ -90,7 +90,8 @@ constexpr CsiRule kCsiRules[] = {
     {"", "\"", "q", Draws},      // Protection from selective erasing.
     {"", "#", "{}", Draws},      // The stack of text attributes.
     {"", "", "hl", Draws, isTextMode},
-    {"?", "", "hsr", SetsMode, areKnownModes},
+    // Not `s` and `r`, which save and restore a mode in some terminals, and so hide what is on.
+    {"?", "", "h", SetsMode, areKnownModes},
     {"?", "", "l", SetsMode, areModesToReset},
     {"", " ", "q", SetsMode},    // The cursor's shape.
     {"", "!", "p", SetsMode},    // A soft reset.

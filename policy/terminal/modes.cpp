@@ -80,11 +80,17 @@ void ScreenModes::takeDrawing(const Piece& piece) {
   const std::string_view body = piece.body;
   if (piece.kind == Piece::Csi) {
     if (body.ends_with('r') && !body.ends_with("$r")) hasMargins_ = body.size() > 1;
-    if (body.ends_with('m')) isStyled_ = body != "m" && body != "0m" && body != "00m";
+    if (body.ends_with('m')) pen_.isStyled = body != "m" && body != "0m" && body != "00m";
+    if (body.ends_with('s') || body.ends_with("#{")) savePen();
+    if (body.ends_with('u') || body.ends_with("#}")) restorePen();
+    if (body == "4h" || body == "20h") textModes_.emplace(body.substr(0, body.size() - 1));
+    if (body.ends_with('l')) textModes_.erase(std::string(body.substr(0, body.size() - 1)));
   } else if (piece.kind != Piece::Osc) {
-    if (body.starts_with('(')) hasOtherLetters_ = body != "(B";
-    if (body == "\x0e" || body == "n" || body == "o") isShifted_ = true;
-    if (body == "\x0f") isShifted_ = false;
+    if (body.starts_with('(')) pen_.hasOtherLetters = body != "(B";
+    if (body == "\x0e" || body == "n" || body == "o") pen_.isShifted = true;
+    if (body == "\x0f") pen_.isShifted = false;
+    if (body == "7") savePen();
+    if (body == "8") restorePen();
   }
 }
 
@@ -106,6 +112,7 @@ void ScreenModes::takeColour(std::string_view body) {
 }
 
 void ScreenModes::setPrivate(std::string_view number, bool on) {
+  if (number == "1048" || number == "1049") on ? savePen() : restorePen();
   if (lists(kScreenModes, number)) {
     otherScreen_ = on ? number : "";
     if (!on) keyFlags_[1].clear();
@@ -146,10 +153,12 @@ std::string ScreenModes::undoing() const {
   if (!cursorShape_.empty()) text += "\x1b[0 q";
   if (hasKeypad_) text += "\x1b>";
   for (const int number : colourResets_) text += fmt::format("\x1b]{}\a", number);
-  // Leaving the other screen brings back the style that was saved on the way there.
-  if (isStyled_ || isOnOtherScreen()) text += "\x1b[0m";
-  if (hasOtherLetters_) text += "\x1b(B";
-  if (isShifted_) text += '\x0f';
+  for (const std::string& number : textModes_) text += fmt::format("\x1b[{}l", number);
+  // Leaving the other screen brings back the pen that was saved on the way there.
+  const Pen pen = isOnOtherScreen() ? pen_ | saved_ : pen_;
+  if (pen.isStyled || isOnOtherScreen()) text += "\x1b[0m";
+  if (pen.hasOtherLetters) text += "\x1b(B";
+  if (pen.isShifted) text += '\x0f';
   return text;
 }
 

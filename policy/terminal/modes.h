@@ -23,13 +23,29 @@ class ScreenModes {
   std::string undoing() const;
 
  private:
+  /// How text is drawn, where that is not as in a shell. Saving the cursor saves this too.
+  struct Pen {
+    bool isStyled = false;
+    bool hasOtherLetters = false;
+    bool isShifted = false;
+
+    Pen operator|(const Pen& other) const {
+      return {isStyled || other.isStyled, hasOtherLetters || other.hasOtherLetters,
+              isShifted || other.isShifted};
+    }
+  };
+
   void takeDrawing(const Piece& piece);
   void takeColour(std::string_view body);
+  void savePen() { saved_ = saved_ | pen_; }
+  void restorePen() { pen_ = pen_ | saved_; }
   void setPrivate(std::string_view number, bool on);
   void setKeyFlags(char marker, std::string_view parameters);
 
   /// Those that are not as a shell has them.
   std::map<std::string, bool, std::less<>> changed_;
+  /// Insertion and newlines, which are not private modes.
+  std::set<std::string> textModes_;
   /// The mode by which it went there.
   std::string otherScreen_;
   /// kitty has a stack of these for each screen.
@@ -41,9 +57,9 @@ class ScreenModes {
   std::set<int> colourResets_;
   bool hasKeypad_ = false;
   bool hasMargins_ = false;
-  bool isStyled_ = false;
-  bool hasOtherLetters_ = false;
-  bool isShifted_ = false;
+  Pen pen_;
+  /// All that it has saved. Terminals differ on which of that a restoring brings back.
+  Pen saved_;
 };
 
 }  // namespace policy

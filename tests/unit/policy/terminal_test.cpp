@@ -76,6 +76,9 @@ constexpr std::string_view kDangerous[] = {
     "\x1bP0;1|17/6c73\x1b\\",
     "\x1bkls\x1b\\",
     "\x1bG",
+    // Modes that would be on again, unnoticed.
+    "\x1b[?1000s",
+    "\x1b[?1000r",
     // Ways to make the terminal read later bytes differently.
     "\x1b%@",
     "\x1b G",
@@ -170,6 +173,15 @@ TEST(ScreenModes, OnlyWhatIsLeftOnIsUndone) {
       {"\x1b]11;#000\a\x1b]4;2;#000\a\x1b]111\a\x1b]104\a", ""},
       {"\x1b[8m\x1b(0\x0e", "\x1b[0m\x1b(B\x0f"},
       {"\x1b]4;2;#000\a\x1b]104;3\a\033c", "\x1b]104\a"},
+      {"\x1b[4h\x1b[4l\0337\x1b[8m\x1b[m\0338\x1b[?1049h\x1b[1mx\x1b[m\x1b[?1049l", ""},
+      {"\x1b[4h\x1b[20h", "\x1b[20l\x1b[4l"},
+      // What has been saved comes back.
+      {"\x1b[8m\x1b(0\0337\x1b[m\x1b(B\0338", "\x1b[0m\x1b(B"},
+      {"\x1b[8m\x1b[s\x1b[m\x1b[u", "\x1b[0m"},
+      {"\x1b[8m\x1b[#{\x1b[m\x1b[#}", "\x1b[0m"},
+      {"\x1b[8m\x1b[?1048h\x1b[m\x1b[?1048l", "\x1b[0m"},
+      {"\x1b[8m\x1b[?1049h\x1b[m\x1b[?1049l", "\x1b[0m"},
+      {"\x1b(0\x1b[?1049h\x1b(B", "\x1b[?1049l\x1b[0m\x1b(B"},
       {"\x1b]10;#000;#000\a", "\x1b]110\a\x1b]111\a"},
   };
   for (const auto& [bytes, undoing] : kCases) {
