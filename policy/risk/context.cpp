@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "policy/letter_case.h"
+#include "policy/lines.h"
 #include "policy/risk/docstrings.h"
 #include "policy/risk/host_files.h"
 #include "policy/risk/words.h"
@@ -68,10 +70,10 @@ bool isPrintCall(std::string_view command) {
 
 FileContext::FileContext(std::string_view path, bool executable, std::string_view text)
     : commentMarks_(kHashMarks) {
-  const std::string name = lowerAscii(path.substr(path.rfind('/') + 1));
+  const std::string name = lowerCase(path.substr(path.rfind('/') + 1));
   const size_t dot = name.rfind('.');
   const std::string extension = dot == std::string::npos ? "" : name.substr(dot + 1);
-  const bool shebang = text.starts_with("#!") || text.starts_with("\uFEFF#!");
+  const bool shebang = withoutBom(text).starts_with("#!");
   const bool prose = (listsWord(kProseExtensions, extension) && name != "cmakelists.txt") ||
                      listsWord(kProseNames, name);
   if (instructsAgents(path)) {
@@ -80,7 +82,7 @@ FileContext::FileContext(std::string_view path, bool executable, std::string_vie
     context_ = Context::Prose;
   }
   const auto runBy = [&](std::string_view program) {
-    return shebang && text.substr(0, text.find('\n')).find(program) != std::string_view::npos;
+    return shebang && lineAt(text, 0).find(program) != std::string_view::npos;
   };
   if (runBy("sh")) return;
   printsByCall_ = listsWord(kPrintingExtensions, extension) || runBy("python") || runBy("node");
@@ -99,8 +101,7 @@ bool FileContext::isInDocstring(std::string_view line) const {
 bool FileContext::isComment(std::string_view line) const {
   if (isInDocstring(line)) return true;
   if (line.size() > kMaxCommentBytes) return false;
-  if (line.starts_with("\uFEFF")) line.remove_prefix(3);
-  line = trim(line);
+  line = trim(withoutBom(line));
   if (printsByCall_ && isPrintCall(line)) return true;
   // After any of these, the comment may be over.
   for (const std::string_view end : {"\n", "\r", "\u2028", "\u2029", "*/", "-->", "?>"}) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "policy/glob.h"
+#include "policy/letter_case.h"
 #include "policy/risk/risk.h"
 #include "policy/risk/words.h"
 #include "policy/text.h"
@@ -94,7 +95,7 @@ std::vector<Glob> compileNames() {
 
 const HostFile* findRow(std::string_view path) {
   static const std::vector<Glob> globs = compileNames();
-  const std::string lower = lowerAscii(path);
+  const std::string lower = lowerCase(path);
   for (size_t row = 0; row < globs.size(); ++row) {
     if (globs[row].matches(lower)) return &kHostFiles[row];
   }

@@ -1,6 +1,7 @@
 #include "policy/risk/rules.h"
 
 #include <re2/re2.h>
+#include <strings.h>
 
 #include <array>
 #include <bitset>
@@ -10,6 +11,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "policy/lines.h"
 #include "policy/risk/words.h"
 #include "policy/text.h"
 
@@ -257,8 +259,8 @@ class Prefilter {
       const uint8_t slot = slots_[hash(command.data() + at)];
       if (slot == 0) continue;
       for (const auto& [word, rule] : buckets_[slot]) {
-        const auto same = [](char byte, char lower) { return lowerAscii(byte) == lower; };
-        if (std::ranges::equal(command.substr(at, word.size()), word, same)) rules.set(rule);
+        const bool fits = at + word.size() <= command.size();
+        if (fits && strncasecmp(&command[at], word.data(), word.size()) == 0) rules.set(rule);
       }
     }
     return rules;
@@ -292,10 +294,6 @@ size_t continuationMark(std::string_view line) {
   return pipe || text.ends_with('(') ? line.size() - text.size() : std::string_view::npos;
 }
 
-std::string_view firstLine(std::string_view text) {
-  return text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-}
-
 /// Such as YAML's `run: >`, after which lines of the same depth are read as one.
 bool opensFoldedScalar(std::string_view line) {
   static Pattern header;
@@ -309,8 +307,7 @@ Command takeFolded(std::string_view& rest, std::string& joined) {
   const size_t depth = rest.find_first_not_of(' ');
   joined.clear();
   do {
-    const std::string_view line = firstLine(rest);
-    rest.remove_prefix(line.size());
+    const std::string_view line = takeLine(rest);
     if (trim(line).empty()) break;
     joined.append(trim(line)) += ' ';
   } while (!rest.empty() && rest.find_first_not_of(' ') == depth);
@@ -322,8 +319,7 @@ Command takeCommand(std::string_view& rest, std::string& joined) {
   const char* start = rest.data();
   joined.clear();
   for (size_t mark = 0; mark != std::string_view::npos && !rest.empty();) {
-    const std::string_view line = firstLine(rest);
-    rest.remove_prefix(line.size());
+    const std::string_view line = takeLine(rest);
     mark = continuationMark(line);
     joined += mark == std::string_view::npos ? trim(line) : line.substr(0, line.size() - mark);
     // Trimming took the space that may be all that parts two words.
@@ -377,7 +373,7 @@ class Matcher {
     const size_t depth = rest.find_first_not_of(' ');
     std::string joined;
     while (depth > 0 && !rest.empty() &&
-           (rest.find_first_not_of(' ') >= depth || trim(firstLine(rest)).empty())) {
+           (rest.find_first_not_of(' ') >= depth || trim(lineAt(rest, 0)).empty())) {
       examine(takeFolded(rest, joined), joined);
     }
     foldedUpTo_ = rest.data();

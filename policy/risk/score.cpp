@@ -3,6 +3,8 @@
 
 #include <cmath>
 
+#include "policy/letter_case.h"
+#include "policy/lines.h"
 #include "policy/risk/context.h"
 #include "policy/risk/invisible.h"
 #include "policy/risk/risk.h"
@@ -28,7 +30,7 @@ class Scorer {
   Scorer(std::string_view path, bool executable, std::string_view text,
          std::span<const LineSpan> added)
       : text_(text), added_(added), context_(path, executable, text) {
-    const std::string name = lowerAscii(path.substr(path.rfind('/') + 1));
+    const std::string name = lowerCase(path.substr(path.rfind('/') + 1));
     isKeyFile_ = listsWord("authorized_keys authorized_keys2 administrators_authorized_keys", name);
   }
 
@@ -69,7 +71,7 @@ class Scorer {
   }
 
   void examineLine(std::string_view line) {
-    if (offsetOf(line) == 0 && line.starts_with("\uFEFF")) line.remove_prefix(3);
+    if (offsetOf(line) == 0) line = withoutBom(line);
     const auto found = [&](const Kind& kind) { note({&kind, weigh(kind, line), offsetOf(line)}); };
     if (isKeyFile_ && !trim(line).empty() && !trim(line).starts_with('#')) found(kKeyFile);
     if (std::ranges::all_of(line, isascii)) return;
@@ -93,7 +95,7 @@ class Scorer {
     for (const Finding& finding : findings_) {
       harmless *= 1 - finding.weight;
       if (risk.reasons.size() == kMaxReasons) continue;
-      const auto line = std::ranges::count(text_.substr(0, finding.offset), '\n') + 1;
+      const size_t line = lineNumber(text_, finding.offset);
       risk.reasons.push_back(fmt::format("line {}: {}", line, finding.kind->reason));
     }
     risk.score = std::round((1 - harmless) * 100) / 100;

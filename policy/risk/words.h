@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,16 +19,6 @@ inline std::vector<std::string_view> splitWords(std::string_view list, char sepa
 inline bool listsWord(std::string_view list, std::string_view word) {
   const std::vector<std::string_view> words = splitWords(list);
   return std::ranges::find(words, word) != words.end();
-}
-
-inline char lowerAscii(char byte) {
-  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte | 0x20) : byte;
-}
-
-inline std::string lowerAscii(std::string_view text) {
-  std::string lower(text);
-  for (char& byte : lower) byte = lowerAscii(byte);
-  return lower;
 }
 
 }  // namespace policy

@@ -9,7 +9,7 @@ interface Counts {
 interface Session {
   id: string;
   project: string;
-  /** The transport: run, stdio, relay, apply or undo. */
+  /** The transport: run, mcp, relay, apply or undo. */
   kind: string;
   state: string;
   live: boolean;

@@ -200,12 +200,11 @@ void followLog(Line& line, const std::string& id) {
       openIn(AT_FDCWD, (sessionNamed(id).folder / ipc::kLogFile).native(), O_RDONLY);
   confineForGood(policy::controlClientProfile());
   const auto readOn = [&] { return ipc::readAll(log.get(), kLogPiece, "cannot read the log"); };
-  for (bool more = true;;) {
+  while (true) {
     line.awaitQuestion();
     std::string piece = readOn();
-    for (; piece.empty() && !more; piece = readOn()) line.rest();
-    more = piece.size() >= kLogPiece;
-    line.answer({{"more", more}}, piece);
+    for (; piece.empty(); piece = readOn()) line.rest();
+    line.answer(Json::object(), piece);
   }
 }
 

@@ -30,12 +30,6 @@ std::set<RelativePath> foldersOf(const History& history) {
 
 }  // namespace
 
-std::string_view NetChange::status() const {
-  if (!before.state.exists()) return "added";
-  if (!after.state.exists()) return "deleted";
-  return from == path ? "modified" : "renamed";
-}
-
 std::vector<NetChange> netChanges(const History& history, OwnWorker& worker) {
   const std::set<RelativePath> folders = foldersOf(history);
   std::vector<NetChange> kept;

@@ -8,9 +8,6 @@ namespace supervisor {
 
 /// What became of one file or link, over the whole session.
 struct NetChange {
-  /// "added", "deleted", "modified" or "renamed".
-  std::string_view status() const;
-
   policy::RelativePath from;
   policy::RelativePath path;
   /// Both have only a type if it was just moved.

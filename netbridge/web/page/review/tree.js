@@ -147,7 +147,7 @@ export class Tree {
           });
     const counts =
       kind === 'file' ? lineCounts(entry.file) : h('span', { class: 'muted' }, entries.length);
-    const row = h('div', { class: `branch ${kind}-branch` }, box, opener, counts);
+    const row = h('div', { class: 'branch' }, box, opener, counts);
     row.style.setProperty('--depth', String(Math.min(depth, 8)));
     this.#branchOf.set(row, branch);
     this.#update(row);

@@ -17,7 +17,6 @@ const TONES = {
 
 /** @type {Record<string, string>} */
 const KINDS = {
-  stdio: 'MCP',
   mcp: 'MCP',
   relay: 'Relay',
   run: 'Run',
