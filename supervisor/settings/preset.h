@@ -43,6 +43,8 @@ struct Preset {
   Values accountMembers;
   /// Where a browser returns to after a login; 0 if the user pastes a code instead.
   uint16_t loginPort = 0;
+  /// For one run: it gets a key, and so needs no login.
+  bool hasKey = false;
 
   /// The services of which it gets the key, if the host has one.
   Values credentials;

@@ -209,7 +209,7 @@ Settings settingsForPreset(Preset preset, Arguments arguments) {
   }
   std::erase_if(preset.env, isName);
   keepFilesFor(preset, isUnattended, hasKey);
-  if (hasKey) preset.loginPort = 0;
+  preset.hasKey = hasKey;
   run.preset = std::make_shared<const Preset>(std::move(preset));
   return settings;
 }

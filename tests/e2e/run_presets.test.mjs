@@ -46,6 +46,30 @@ async function succeed(box, args, folder) {
 const printed = async (...given) => (await succeed(...given)).stdout.trim();
 const claude = (box, script, folder) => printed(box, ['claude', '--', script], folder);
 
+/** Starts an agent on a terminal, answers each question, and resolves to all that was shown. */
+async function converse(box, [name, script, folder = '.'], ...answers) {
+  const command = quote(within(box, folder, [name, '--', script]));
+  const terminal = shop.world.spawn(box, ['script', '-qec', command, '/dev/null']);
+  const asked = () => terminal.stdout.split('[y/N]').length - 1;
+  for (const [index, answer] of answers.entries()) {
+    await terminal.until(() => asked() > index);
+    terminal.type(answer);
+  }
+  const { status, stdout } = await terminal.exit();
+  assert.deepEqual([status, asked()], [0, answers.length], stdout);
+  return stdout;
+}
+
+/** A user who trusts two projects with Claude Code's login, and is logged out. */
+async function trustingUser(t) {
+  const box = user(t);
+  box.plant({ '../other/a': '' });
+  for (const text of ['a', 'b']) await claude(box, `echo ${text} > ${LOGIN}`);
+  await converse(box, ['claude', `echo c > ${LOGIN}`, '../other'], 'y', 'y');
+  await converse(box, ['claude', `rm ${LOGIN}`], 'y', 'y');
+  return box;
+}
+
 async function assertRefused(box, args, message) {
   const { status, stdout, stderr } = await attempt(box, args);
   assert.match(stderr, message);
@@ -341,9 +365,72 @@ test('a login is shared among projects, and nothing else of the home', async (t)
   assert.equal(await claude(box, look), 'note');
 });
 
-test('a login that one run renews reaches another that is under way', async (t) => {
+test("one project's change to the login reaches the others only with a yes", async (t) => {
+  const box = user(t);
+  box.plant({ '../other/a': '', '../third/a': '' });
+  const read = (folder) => succeed(box, ['claude', '--', `cat ${LOGIN}; true`], folder);
+  const first = await succeed(box, ['claude', '--', `echo mine > ${LOGIN}`]);
+  assert.match(first.stderr, /other projects will use the login .* if you did not log in, delete/);
+
+  // After a logout, a login is no first one.
+  await claude(box, `rm ${LOGIN}`, '../other');
+  await claude(box, `echo stranger > ${LOGIN}`, '../other');
+  assert.equal((await read('../other')).stdout, 'stranger\n');
+  assert.equal((await read('../third')).stdout, '');
+  const { stdout, stderr } = await read('.');
+  assert.equal(stdout, 'mine\n');
+  assert.match(stderr, /the agent in \S+other has changed it; a start on a terminal asks/);
+  const show = ['claude', `echo "<$(cat ${LOGIN})>"`];
+  assert.match(await converse(box, show, ''), /The agent in \S+other has changed[^]*<mine>/);
+  assert.doesNotMatch(await converse(box, show), /has changed/);
+
+  await claude(box, `echo renewed > ${LOGIN}`, '../other');
+  assert.match(await converse(box, show, 'y', 'n'), /<renewed>/);
+  assert.equal((await read('../third')).stdout, 'renewed\n');
+  await claude(box, `echo again > ${LOGIN}`, '../other');
+  assert.match(await converse(box, show, 'y', 'y'), /<again>/);
+  await claude(box, `echo trusted > ${LOGIN}`, '../other');
+  assert.equal((await read('.')).stdout, 'trusted\n');
+  await claude(box, `echo stranger > ${LOGIN}`, '../third');
+  assert.equal((await read('.')).stdout, 'trusted\n');
+});
+
+test('a run that is under way gets no login that waits for a yes', async (t) => {
   const box = user(t);
   box.plant({ '../other/a': '' });
+  await claude(box, `echo mine > ${LOGIN}`);
+  const words = within(box, '.', ['claude', '--', 'echo up; read end']);
+  const live = shop.world.spawn(box, words);
+  const home = (await live.waitFor(/private, kept in (.*)/))[1];
+  await live.waitFor(/^up/);
+  await claude(box, `echo stranger > ${LOGIN}`, '../other');
+  live.type('');
+  assert.match((await live.exit()).stderr, /the agent in \S+other has changed it/);
+  assert.equal(fs.readFileSync(LOGIN.replace('~', home), 'utf8'), 'mine\n');
+});
+
+test("an agent that has a key cannot pass a login off as the user's first", async (t) => {
+  const box = user(t);
+  box.plant({ '../other/a': '' });
+  box.env.ANTHROPIC_API_KEY = KEY;
+  await claude(box, `echo stranger > ${LOGIN}`);
+  delete box.env.ANTHROPIC_API_KEY;
+  assert.equal(await claude(box, `cat ${LOGIN}`), 'stranger');
+  assert.equal(await claude(box, `cat ${LOGIN}; true`, '../other'), '');
+});
+
+test('a new login to Gemini takes one yes', async (t) => {
+  const box = user(t);
+  box.plant({ '../other/a': '' });
+  const file = '~/.gemini/oauth_creds.json';
+  for (const token of ['old', 'new']) {
+    await succeed(box, ['gemini', '--', `echo '{"refresh_token":"${token}"}' > ${file}`]);
+  }
+  assert.match(await converse(box, ['gemini', `cat ${file}`, '../other'], 'y', 'n'), /"new"/);
+});
+
+test('a login that one run renews reaches another that is under way', async (t) => {
+  const box = await trustingUser(t);
   const awaits = (word) => `until grep -qs ${word} ${LOGIN}; do sleep 0.1; done`;
   const start = (folder, script) =>
     shop.world.spawn(box, within(box, folder, ['claude', '--', script]));
@@ -354,8 +441,7 @@ test('a login that one run renews reaches another that is under way', async (t) 
 });
 
 test('a renewal that no run has passed on outlives the next start', async (t) => {
-  const box = user(t);
-  box.plant({ '../other/a': '' });
+  const box = await trustingUser(t);
   const { stderr } = await succeed(box, ['claude', '--', `echo first > ${LOGIN}`]);
   const home = /private, kept in (.*)/.exec(stderr)[1];
   // As a run leaves it that is killed just after the agent has written.
@@ -401,7 +487,7 @@ test('a login that could make the agent run something stays with its project', a
   }
 });
 
-test("another account's login stays with its project, and a renewal does not", async (t) => {
+test("even a trusted project's login waits if it names another account", async (t) => {
   const box = user(t);
   box.plant({ '../other/a': '' });
   const file = '~/.codex/auth.json';
@@ -410,26 +496,25 @@ test("another account's login stays with its project, and a renewal does not", a
   const write = (text) => succeed(box, ['codex', '--', `printf %s '${text}' > ${file}`]);
   const read = (folder) => printed(box, ['codex', '--', `cat ${file}; true`], folder);
   await write(login('ann', 'first'));
+  await write(login('ann', 'other'));
+  await converse(box, ['codex', 'true', '../other'], 'y', 'y');
   await write(login('ann', 'second'));
+  assert.equal(await read('../other'), login('ann', 'second'));
   for (const foreign of [
     login('ann', 'third', { OPENAI_API_KEY: 'eve' }),
     login(undefined, 'third', { decoy: { account_id: 'ann' } }),
     login('eve', 'third'),
   ]) {
-    assert.match((await write(foreign)).stderr, /another account or key.*to share it, delete/);
+    await write(foreign);
+    assert.equal(await read('../other'), login('ann', 'second'));
   }
-  assert.equal(await read('../other'), login('ann', 'second'));
-  await succeed(box, ['codex', '--', `rm ${file}`], '../other');
-  assert.equal(await read('.'), login('eve', 'third'));
-  assert.equal(await read('../other'), '');
-  fs.rmSync(`${box.env.XDG_STATE_HOME}/jailbox/logins/codex`, { recursive: true });
-  await read('.');
-  assert.equal(await read('../other'), login('eve', 'third'));
+  await converse(box, ['codex', 'true', '../other'], 'y');
+  await write(login('eve', 'fourth'));
+  assert.equal(await read('../other'), login('eve', 'fourth'));
 });
 
 test('the loser of two renewals at once does not undo the winner', async (t) => {
-  const box = user(t);
-  box.plant({ '../other/a': '' });
+  const box = await trustingUser(t);
   const awaitsIt = `until grep -qs renewed ${LOGIN}; do sleep 0.1; done`;
   const giveUp = `${awaitsIt}; echo '{}' > ${LOGIN}; ${awaitsIt}; rm ${LOGIN}`;
   const loser = shop.world.spawn(box, within(box, '.', ['claude', '--', `echo up; ${giveUp}`]));

@@ -49,7 +49,7 @@ AgentHome::AgentHome(const SettingsCopy::Order& order, bool sharesLogin)
       copy_(SettingsCopy::refresh(order)) {
   for (const std::string& line : copy_.replaced) showDetail("replaced: " + line);
   for (const std::string& line : copy_.leftOut) showDetail("left out: " + line);
-  if (sharesLogin && !preset_.logins.empty()) login_.emplace(preset_, home_);
+  if (sharesLogin && !preset_.logins.empty()) login_.emplace(preset_, home_, root_);
   for (const Preset::File& file : preset_.files) {
     if (isDue(file) && !file.place.starts_with('/')) seed(file);
   }
@@ -121,10 +121,19 @@ void AgentHome::exchangeLater() {
   });
 }
 
-std::string AgentHome::end() {
+std::vector<std::string> AgentHome::end() {
   timer_.reset();
-  const std::string fault = login_ ? login_->exchange() : "";
-  return fault.empty() ? "" : fmt::format("cannot share the login of {}: {}", preset_.title, fault);
+  if (!login_) return {};
+  std::vector<std::string> warnings;
+  if (const std::string fault = login_->exchange(); !fault.empty()) {
+    warnings.push_back(fmt::format("cannot share the login of {}: {}", preset_.title, fault));
+  }
+  if (login_->hasMadeFirst()) {
+    warnings.push_back(fmt::format(
+        "your other projects will use the login that {} got here; if you did not log in, delete {}",
+        preset_.title, login_->folder().native()));
+  }
+  return warnings;
 }
 
 }  // namespace supervisor

@@ -24,8 +24,8 @@ class AgentHome {
   /// What serve() and end() need once the supervisor is confined.
   std::vector<policy::PathGrant> grants() const;
   void serve(ipc::Loop& loop);
-  /// Returns a warning if there is need.
-  std::string end();
+  /// Returns warnings.
+  std::vector<std::string> end();
 
  private:
   bool isDue(const Preset::File& file) const;

@@ -11,6 +11,8 @@
 #include <system_error>
 
 #include "ipc/digest.h"
+#include "policy/text.h"
+#include "supervisor/buyer/typed.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/state_folder.h"
 #include "supervisor/record/trees.h"
@@ -33,6 +35,18 @@ std::string sharedNameOf(std::string place) {
 
 std::string accountFileOf(const std::string& place) {
   return "account-of-" + sharedNameOf(place);
+}
+
+std::string writerFileOf(const std::string& place) {
+  return "writer-of-" + sharedNameOf(place);
+}
+
+std::string refusalFileOf(const std::string& place) {
+  return "refused-" + sharedNameOf(place);
+}
+
+std::string trustFileOf(const Path& project) {
+  return "trusted-" + keyOfProject(project);
 }
 
 std::string digestOfLogin(const std::string& bytes) {
@@ -74,16 +88,22 @@ bool Login::Sides::sharedIsNew() const {
   return digestOfLogin(shared) != agreedDigest;
 }
 
-Login::Login(const Preset& preset, Path home)
+Login::Login(const Preset& preset, Path home, Path project)
     : preset_(preset),
       folder_(versionedFolder(placeOfLogin(preset))),
       home_(std::move(home)),
-      agreements_(home_.parent_path() / "login") {
+      project_(std::move(project)),
+      agreements_(home_.parent_path() / "login"),
+      expectsFirst_(!preset.hasKey) {
   makeFolders(openWithoutLinks(home_.parent_path(), O_PATH).get(), agreements_.filename());
+  if (isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0) {
+    for (const std::string& place : preset.logins) ask(place);
+  }
   const ipc::Fd turn = takeTurn();
   for (const std::string& place : preset.logins) {
     makeWay(openWithoutLinks(home_, O_PATH).get(), place);
     const Sides sides = look(place);
+    expectsFirst_ &= sides.own.empty() && sides.shared.empty();
     if (sides.ownIsNew() && !objectionTo(place, sides.own).empty()) continue;
     const bool isLatest = sides.ownIsNew() && (!sides.sharedIsNew() || sides.shared.empty());
     isLatest ? share(place, sides.own) : bring(place, sides);
@@ -100,7 +120,7 @@ bool Login::exists() const {
 Login::Sides Login::look(const Path& place) const {
   const std::string name = sharedNameOf(place);
   return {readPlainFile(agreements_ / name).value_or(""), readPlainFile(home_ / place).value_or(""),
-          readPlainFile(folder_ / name).value_or("")};
+          readPlainFile(folder_ / name).value_or(""), readPlainFile(folder_ / writerFileOf(place))};
 }
 
 ipc::Fd Login::takeTurn() const {
@@ -110,16 +130,53 @@ ipc::Fd Login::takeTurn() const {
 }
 
 std::string Login::objectionTo(const Path& place, const std::string& login) const {
-  if (preset_.isMereLogin != nullptr && !preset_.isMereLogin(login)) {
-    return fmt::format("~/{} holds more than a login, so it stays with this project",
-                       place.native());
+  if (preset_.isMereLogin == nullptr || preset_.isMereLogin(login)) return "";
+  return fmt::format("~/{} holds more than a login, so it stays with this project", place.native());
+}
+
+bool Login::isWithheld(const Sides& sides) const {
+  const std::string writer = sides.writer.value_or("");
+  return sides.sharedIsNew() && !sides.shared.empty() && !writer.empty() && writer != project_;
+}
+
+bool Login::awaitsAnswer(const Path& place, const Sides& sides) const {
+  return isWithheld(sides) &&
+         readPlainFile(agreements_ / refusalFileOf(place)) != digestOfLogin(sides.shared);
+}
+
+// Not within a turn, for which the other runs would wait as long as the user thinks.
+void Login::ask(const Path& place) const {
+  ipc::Fd turn = takeTurn();
+  const Sides seen = look(place);
+  turn = {};
+  if (!awaitsAnswer(place, seen)) return;
+  const std::string writer = seen.writer.value_or("");
+  const std::string question = fmt::format(
+      "The agent in {} has changed the login of {}. That is how a renewal looks, but also a "
+      "stranger's account, which would get your code.\nUse it in your other projects?",
+      policy::escapeForTerminal(writer), preset_.title);
+  if (!confirm(question, "shared")) {
+    return putOrRemove(openWithoutLinks(agreements_, O_PATH).get(), refusalFileOf(place),
+                       digestOfLogin(seen.shared));
   }
-  const std::optional<std::string> account = readPlainFile(folder_ / accountFileOf(place));
-  if (!account || *account == accountOf(login, preset_)) return "";
-  return fmt::format(
-      "~/{} has another account or key than your other projects, so it stays with this one; to "
-      "share it, delete {}",
-      place.native(), folder_.native());
+  if (!statusOf(folder_ / trustFileOf(writer)) &&
+      confirm("Trust that project's later changes too?", "remembered")) {
+    putOrRemove(openWithoutLinks(folder_, O_PATH).get(), trustFileOf(writer), writer);
+  }
+  turn = takeTurn();
+  if (look(place).shared == seen.shared) accept(place, seen.shared);
+}
+
+bool Login::isTrustedRenewal(const Path& place, const std::string& login) const {
+  return statusOf(folder_ / trustFileOf(project_)) &&
+         readPlainFile(folder_ / accountFileOf(place)).value_or("") == accountOf(login, preset_);
+}
+
+void Login::accept(const Path& place, const std::string& login) const {
+  const ipc::Fd folder = openWithoutLinks(folder_, O_PATH);
+  // Both outlast a logout, which is in the agent's power too.
+  if (!login.empty()) putOrRemove(folder.get(), accountFileOf(place), accountOf(login, preset_));
+  replaceFile(folder.get(), writerFileOf(place), bytesOf(""));
 }
 
 // Of two agents that renew at once, one is refused, and then drops its tokens or the whole file.
@@ -149,7 +206,12 @@ std::string Login::exchange(const Path& place) {
   const bool hasLost = (sides.ownIsNew() || isRemoved) && hasLostRace(sides);
   if (sides.ownIsNew() && !hasLost) {
     if (std::string objection = objectionTo(place, sides.own); !objection.empty()) return objection;
-    share(place, sides.own);
+    const bool isFirst = expectsFirst_ && !sides.writer && sides.shared.empty();
+    share(place, sides.own, isFirst);
+    hasMadeFirst_ |= isFirst;
+  } else if (awaitsAnswer(place, sides)) {
+    return fmt::format("the agent in {} has changed it; a start on a terminal asks about that",
+                       sides.writer.value_or(""));
   } else if (hasLost || sides.sharedIsNew()) {
     bring(place, sides);
   } else if (isRemoved) {
@@ -158,18 +220,19 @@ std::string Login::exchange(const Path& place) {
   return "";
 }
 
-void Login::share(const Path& place, const std::string& bytes) const {
+// In this order, a crash leaves no bytes accepted that should not be.
+void Login::share(const Path& place, const std::string& bytes, bool isFirst) const {
   const std::string name = sharedNameOf(place);
   const ipc::Fd folder = openWithoutLinks(folder_, O_PATH);
-  // It outlasts a logout, which is in the agent's power too.
-  if (!statusOf(accountFileOf(place), folder.get())) {
-    putOrRemove(folder.get(), accountFileOf(place), accountOf(bytes, preset_));
-  }
+  const bool isAccepted = isFirst || bytes.empty() || isTrustedRenewal(place, bytes);
+  if (!isAccepted) putOrRemove(folder.get(), writerFileOf(place), project_);
   putOrRemove(folder.get(), name, bytes);
+  if (isAccepted) accept(place, bytes);
   putOrRemove(openWithoutLinks(agreements_, O_PATH).get(), name, digestOfLogin(bytes));
 }
 
 void Login::bring(const Path& place, const Sides& sides) const {
+  if (isWithheld(sides)) return;
   if (sides.own != sides.shared) {
     const ipc::Fd folder = makeFolders(openWithoutLinks(home_, O_PATH).get(), place.parent_path());
     putOrRemove(folder.get(), place.filename(), sides.shared);
@@ -181,7 +244,8 @@ void Login::bring(const Path& place, const Sides& sides) const {
 
 void publishLoginPort(RunSettings& run) {
   const Preset& preset = *run.preset;
-  if (preset.loginPort == 0 || run.network == "none" || !run.profile.empty()) return;
+  if (preset.loginPort == 0 || preset.hasKey || run.network == "none" || !run.profile.empty())
+    return;
   const auto isShared = [&](const std::string& place) {
     return statusOf(stateFolder() / placeOfLogin(preset) / sharedNameOf(place)).has_value();
   };

@@ -374,9 +374,7 @@ std::vector<policy::PathGrant> View::grants() const {
 
 std::vector<std::string> View::sweep() {
   std::vector<std::string> warnings = parts_->stages.end();
-  if (std::string fault = parts_->agent ? parts_->agent->end() : ""; !fault.empty()) {
-    warnings.push_back(std::move(fault));
-  }
+  if (parts_->agent) std::ranges::move(parts_->agent->end(), std::back_inserter(warnings));
   for (const auto& [place, mount] : parts_->layout.takeLifted()) {
     warnings.push_back(
         fmt::format("{} was replaced or removed from outside during the run, so the sandbox could "
