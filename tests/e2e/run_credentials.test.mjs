@@ -279,6 +279,20 @@ test('a renewal that fails lets the 401 through, and is told at the end', async 
   );
 });
 
+test('at a shutdown, which signals every process, the command may still finish', async (t) => {
+  const box = customer(t, `source = "cmd:echo ${KEY}"`);
+  const jailbox = shop.world.startIn(box, SHOP, 'echo up; read end; echo done');
+  await jailbox.waitFor(/^up/m);
+  const own = new Proc(jailbox.pid);
+  const copies = own.descendants.filter((it) => it.field('Name') === own.field('Name'));
+  // Those that publish ports and renew keys.
+  assert.equal(copies.length, 2);
+  for (const { pid } of copies) process.kill(pid, 'SIGTERM');
+  jailbox.type('');
+  const { status, stdout } = await jailbox.exit();
+  assert.deepEqual([status, stdout], [0, 'up\ndone\n']);
+});
+
 test('large bodies pass in flat memory; the proxy is confined; its death ends the run', async (t) => {
   const box = customer(t);
   const script = `get '${API}/large?with=32' | get -T - ${API}/guarded

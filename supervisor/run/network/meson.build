@@ -1,4 +1,5 @@
 supervisor_sources += files(
+  'aside.cpp',
   'network.cpp',
   'ports.cpp',
   'proxy.cpp',

@@ -1,8 +1,6 @@
 #include "supervisor/run/network/publisher.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,6 +13,7 @@
 
 #include "policy/confine/bwrap.h"
 #include "supervisor/helpers/launcher.h"
+#include "supervisor/run/network/aside.h"
 #include "supervisor/run/network/ports.h"
 
 namespace supervisor {
@@ -31,16 +30,6 @@ enum Verdict : char { kPublished = 'p', kNotPublished = 'n', kForwarderDied = 'd
 void sendVerdict(Verdict verdict, std::string_view why = {}) {
   const std::string datagram = (char{verdict} + std::string(why)).substr(0, kMaxPublisherAnswer);
   send(kOrders, datagram.data(), datagram.size(), MSG_NOSIGNAL);
-}
-
-// The run's descriptors keep its helpers alive, and its terminal and signals are the command's.
-void standAside(int orders, int namespaces) {
-  ipc::check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
-  ipc::check(setsid(), "setsid");
-  for (const int number : {SIGHUP, SIGINT, SIGTERM}) signal(number, SIG_IGN);
-  const int nothing = ipc::check(open("/dev/null", O_RDWR), "/dev/null");
-  for (int standard = 0; standard < kOrders; ++standard) dup2(nothing, standard);
-  keepOnly({orders, namespaces});
 }
 
 // It shares only the network with the agent, which can neither see nor signal it.
@@ -100,7 +89,7 @@ class Publishing {
 [[noreturn]] void servePublishing(const Project& project, int orders, int namespaces,
                                   bool forVm) noexcept {
   try {
-    standAside(orders, namespaces);
+    standAside({orders, namespaces});
     Publishing(project, forVm).run();
     _exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
@@ -112,10 +101,8 @@ class Publishing {
 }  // namespace
 
 Publisher::Publisher(const Project& project, int namespaces, bool forVm) {
-  int ends[2] = {};
-  ipc::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "socketpair");
-  socket_ = ipc::Fd(ends[0]);
-  const ipc::Fd theirs(ends[1]);
+  ipc::Fd theirs;
+  std::tie(socket_, theirs) = makePacketPair();
   const pid_t copy = forkWithLine(launcher::Scope::Forwarders);
   if (copy == 0) servePublishing(project, theirs.get(), namespaces, forVm);
   process_ = ipc::Fd(static_cast<int>(ipc::check(syscall(SYS_pidfd_open, copy, 0), "pidfd_open")));

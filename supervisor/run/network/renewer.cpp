@@ -1,9 +1,7 @@
 #include "supervisor/run/network/renewer.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include <cstring>
 
 #include "supervisor/helpers/launcher.h"
+#include "supervisor/run/network/aside.h"
 #include "supervisor/settings/env_file.h"
 
 namespace supervisor {
@@ -70,18 +69,9 @@ void answer(RenewalHeading heading, std::string_view text) {
   _exit(EXIT_SUCCESS);
 }
 
-// The terminal is the agent's by now, and the run's descriptors keep its helpers alive.
-void detach(int socket) {
-  ipc::check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
-  ipc::check(setsid(), "setsid");
-  const int nothing = ipc::check(open("/dev/null", O_RDWR), "/dev/null");
-  for (int standard = 0; standard < kRenewerSocket; ++standard) dup2(nothing, standard);
-  keepOnly({socket});
-}
-
 [[noreturn]] void serveRenewals(int socket, const std::vector<Service>& credentials,
                                 const HostInput& host) noexcept try {
-  detach(socket);
+  standAside({socket});
   std::vector<Clock::time_point> notBefore(credentials.size());
   uint32_t index = 0;
   while (read(kRenewerSocket, &index, sizeof index) == sizeof index) {
@@ -122,10 +112,8 @@ std::string fetchKey(const Service& credential, const HostInput& host) {
 }
 
 Renewer::Renewer(const std::vector<Service>& credentials, const HostInput& host) {
-  int ends[2] = {};
-  ipc::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "socketpair");
-  socket_ = ipc::Fd(ends[0]);
-  const ipc::Fd theirs(ends[1]);
+  ipc::Fd theirs;
+  std::tie(socket_, theirs) = makePacketPair();
   ipc::setNonBlocking(fd());
   if (forkWithLine(launcher::Scope::Renewals) == 0) {
     serveRenewals(theirs.get(), credentials, host);

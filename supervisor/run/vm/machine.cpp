@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include "supervisor/helpers/crew.h"
 #include "supervisor/helpers/own_scope.h"
 #include "supervisor/helpers/signals.h"
+#include "supervisor/run/network/aside.h"
 #include "supervisor/run/vm/wiring.h"
 #include "supervisor/settings/diagnostics.h"
 
@@ -25,13 +25,6 @@ namespace {
 // For QEMU with its translated code, virtiofsd, and the host's cache of the files.
 constexpr uint64_t kMemoryBesideGuest = 512 * policy::kMiB;
 constexpr uint64_t kMostFilesOfServer = 1 << 20;
-
-// It keeps the bounds of frames, and unlike a datagram socket, it can send to nobody else.
-std::pair<ipc::Fd, ipc::Fd> makeCable() {
-  int ends[2] = {};
-  ipc::check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "socketpair");
-  return {ipc::Fd(ends[0]), ipc::Fd(ends[1])};
-}
 
 uint64_t filesOfServer() {
   rlimit limit{};
@@ -151,7 +144,7 @@ void Machine::describe(const Sandbox& files, const Interior& interior,
 Child Machine::start(Child::Launch launch, const Interior& interior, const PlugIn& plugIn) {
   const auto lifeline = ipc::makeSocketPair();
   const auto tunnels = ipc::makeSocketPair();
-  const auto cable = makeCable();
+  const auto cable = makePacketPair();
 
   ipc::Draft<ipc::MachinePlan> plan;
   describe(launch.sandbox, interior, *plan);
