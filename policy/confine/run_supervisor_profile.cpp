@@ -19,6 +19,7 @@ constexpr Grant kAwaitReview[] = {
 constexpr Grant kSweepFiles[] = {
     {"getdents64", "list a snapshot, to remove it"},
     {"fchmodat", "open up a folder that the sandbox locked"},
+    {"syncfs", "make durable what the sandbox has added to the package caches"},
 };
 
 }  // namespace

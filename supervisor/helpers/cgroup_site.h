@@ -37,6 +37,11 @@ std::vector<std::string> controllersFor(const Resources& caps);
 /// A file of the kernel's without its last newline; empty if it cannot be read.
 std::string readKernelFile(const std::filesystem::path& file);
 
+/// The ID that the host's kernel has until it boots again.
+inline std::string bootOfHost() {
+  return readKernelFile("/proc/sys/kernel/random/boot_id");
+}
+
 /// Whether `word` is one of the parts of `list`.
 bool isListed(std::string_view word, std::string_view list, char separator);
 

@@ -32,10 +32,11 @@ void mountStage(const std::string& stage, const Bounds& bounds, Message& reply) 
   ipc::check(setxattr(pathTo(work).c_str(), "user.jailbox", "", 0, 0),
              "it has no extended attributes");
   // A package cache has a layer of whiteouts, for what the sandbox must not read. Without
-  // `volatile`, the last unmount syncs the whole file system.
+  // `volatile`, the last unmount syncs the whole file system. An image's layer is worth that.
   const std::string options =
-      fmt::format("lowerdir={}lower,upperdir={},workdir={},userxattr,index=off,volatile",
-                  access("screen", F_OK) == 0 ? "screen:" : "", pathTo(upper), pathTo(work));
+      fmt::format("lowerdir={}lower,upperdir={},workdir={},userxattr,index=off{}",
+                  access("screen", F_OK) == 0 ? "screen:" : "", pathTo(upper), pathTo(work),
+                  access("durable", F_OK) == 0 ? "" : ",volatile");
   ipc::check(mount("overlay", pathTo(openOwnFolder("data/tree", bounds)).c_str(), "overlay",
                    MS_NOSUID | MS_NODEV, options.c_str()),
              "mount");

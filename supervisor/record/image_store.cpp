@@ -103,6 +103,8 @@ StoredImage::Layer StoredImage::claimLayer(const std::string& workspace) const {
     if (symlinkat("../../root", lock.get(), "lower") < 0 && errno != EEXIST) {
       ipc::throwErrno("cannot make the image's layer");
     }
+    // Its overlay then heeds fsync(), on which package managers count to survive a power cut.
+    openIn(lock.get(), "durable", O_WRONLY | O_CREAT);
     markUsed(lock);
     return {path_ / place, std::move(lock), number == 1};
   }

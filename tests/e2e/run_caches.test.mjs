@@ -51,6 +51,28 @@ test('runs that share a home at one time each have a layer', async (t) => {
   await first.finish();
 });
 
+test('what was added is dropped after a power cut, and kept after a kill', async (t) => {
+  const box = scratch(t);
+  install(box, { '.m2/repository/a': 'a\n' });
+  const { stderr } = await runIn(box, [], 'echo b > ~/.m2/repository/b');
+  const mark = `${/private, kept in (.*)\/home$/m.exec(stderr)[1]}/caches/1/unsynced`;
+  const marked = () => fs.lstatSync(mark, { throwIfNoEntry: false }) && fs.readlinkSync(mark);
+  assert.equal(marked(), undefined);
+  const live = await liveRun(box, []);
+  await live.ask('true');
+  const boot = marked();
+  assert.equal(`${boot}\n`, fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'));
+  await live.finish();
+
+  const read = () => runIn(box, [], 'cat ~/.m2/repository/*');
+  fs.symlinkSync(boot, mark);
+  assert.equal((await read()).stdout, 'a\nb\n');
+  fs.symlinkSync('an earlier boot', mark);
+  const after = await read();
+  assert.match(after.stderr, /the machine went down .* start afresh/);
+  assert.deepEqual([after.stdout, marked()], ['a\n', undefined]);
+});
+
 test('a cache is found where a variable or a link has moved it', async (t) => {
   const box = scratch(t, {
     '../disk/uv/archive-v0/a': 'uv\n',

@@ -8,6 +8,7 @@ import { after, before, test } from 'node:test';
 
 import { folder, link, plant, snapshot, withMode } from './support/files.mjs';
 import { assertFields, sessions, verifiedSession } from './support/log.mjs';
+import { Proc } from './support/proc.mjs';
 import { BASE, Registry, layer, storedImages } from './support/registry.mjs';
 import { detachIn, runIn, startRun } from './support/run.mjs';
 import { RUNTIME } from './support/runtime.mjs';
@@ -80,6 +81,18 @@ test('what is installed lasts for the workspace, and for no other', async (t) =>
   assert.equal(await output(box, base.name, script), '/data\n/usr/local/bin/tool\n');
   assert.equal(await output(box, base.name, script, [box.path('../other')]), '/bin/vi\n');
   assert.equal(storedImages(box).length, 1);
+});
+
+test("a layer's overlay heeds fsync", async (t) => {
+  const box = scratch(t);
+  const run = startRun(box, ['--image', base.name], ['sh', '-c', 'echo up; read end']);
+  await run.waitFor(/^up/);
+  const mounts = new Proc(run.pid).descendants.flatMap((it) => it.read('mountinfo').split('\n'));
+  const roots = mounts.filter((line) => /^\S+ \S+ \S+ \S+ \/ .* - overlay .*=lower,/.test(line));
+  assert.notEqual(roots.length, 0);
+  for (const line of roots) assert.doesNotMatch(line, /volatile/);
+  run.type('');
+  assert.equal((await run.exit()).status, 0);
 });
 
 test('no link in an image leads a mount or a file out of it', async (t) => {

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 
+#include "supervisor/helpers/cgroup_site.h"
 #include "supervisor/record/files.h"
+#include "supervisor/record/spares.h"
 #include "supervisor/record/trees.h"
 #include "supervisor/run/view/cache_secrets.h"
 #include "supervisor/run/view/pnpm_store.h"
@@ -16,6 +18,9 @@
 
 namespace supervisor {
 namespace {
+
+// A link, whose text is the ID of the boot. The journal has it before it has any later file.
+constexpr const char* kUnsyncedMark = "unsynced";
 
 // A cache may hold its own path, so it keeps that if its package manager can be told.
 Caches::Cache locate(const CacheKind& kind, const Path& home) {
@@ -86,7 +91,38 @@ std::vector<Path> foldersOf(const std::vector<Caches::Cache>& caches) {
   return folders;
 }
 
+bool holdsAdditions(const Path& folder) {
+  const ipc::Fd upper = openSubfolder(AT_FDCWD, folder / "data/upper");
+  return upper ? !entriesOf(upper.get()).empty() : errno != ENOENT;
+}
+
 }  // namespace
+
+Caches::~Caches() {
+  if (layers_.empty()) return;
+  try {
+    // It waits for all that is on its way to that disk, which most runs can be spared.
+    if (std::ranges::any_of(pathsIn(layers_), holdsAdditions) && syncfs(lock_.get()) < 0) return;
+    unlinkat(lock_.get(), kUnsyncedMark, 0);
+  } catch (const std::system_error&) {
+    // The mark stays.
+  }
+}
+
+void Caches::markUnsynced(const Path& layers) const {
+  const std::string boot = bootOfHost();
+  const std::string marked = linkText(lock_.get(), kUnsyncedMark);
+  if (marked == boot) return;
+  if (!marked.empty()) {
+    showWarning("the machine went down while this home's caches were in use, so they start afresh");
+    for (const Path& folder : pathsIn(layers)) {
+      if (!hasType(folder, S_IFDIR) || removeTree(lock_.get(), folder.filename())) continue;
+      ipc::throwErrno("cannot remove " + folder.native());
+    }
+    unlinkat(lock_.get(), kUnsyncedMark, 0);
+  }
+  ipc::check(symlinkat(boot.c_str(), lock_.get(), kUnsyncedMark), layers.native());
+}
 
 // An upper layer must not be mounted twice, so runs that share a home at one time have one each.
 Path Caches::claimLayers(const Path& shelter) {
@@ -103,6 +139,8 @@ void Caches::mount(const Shelf& shelf, const Path& shelter) {
   caches_ = findCaches(shelf);
   if (caches_.empty()) return;
   const Path layers = claimLayers(shelter);
+  markUnsynced(layers);
+  layers_ = layers;
   for (Cache& cache : caches_) cache.folder = layers / cache.folder;
   try {
     for (const Cache& cache : caches_) prepareLayers(lock_.get(), cache);

@@ -365,6 +365,9 @@ void View::serve(ipc::Loop& loop) {
 std::vector<policy::PathGrant> View::grants() const {
   std::vector<policy::PathGrant> grants;
   if (parts_->agent) grants = parts_->agent->grants();
+  if (const Path& layers = parts_->caches.layers(); !layers.empty()) {
+    grants.push_back({layers, policy::Rights::Write});
+  }
   if (const Path& own = parts_->scratch.path(); !own.empty()) {
     grants.push_back({own, policy::Rights::Write});
     grants.push_back({own.parent_path(), policy::Rights::RemoveEmptyFolders});

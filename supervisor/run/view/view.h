@@ -39,7 +39,7 @@ class View {
   /// Keeps an agent's login in step with that of other runs.
   void serve(ipc::Loop& loop);
 
-  /// What serve() and sweep() need once the supervisor is confined.
+  /// What serve(), sweep() and the destructor need once the supervisor is confined.
   std::vector<policy::PathGrant> grants() const;
 
   /// For when nothing runs in the sandbox any more. Returns warnings, not yet escaped.

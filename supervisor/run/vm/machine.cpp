@@ -12,6 +12,7 @@
 #include "ipc/bytes.h"
 #include "policy/budget.h"
 #include "policy/units.h"
+#include "supervisor/helpers/cgroup_site.h"
 #include "supervisor/helpers/crew.h"
 #include "supervisor/helpers/own_scope.h"
 #include "supervisor/helpers/signals.h"

@@ -98,10 +98,6 @@ uint64_t coresOfGuest(const Resources& caps) {
 
 }  // namespace
 
-std::string bootOfHost() {
-  return readKernelFile("/proc/sys/kernel/random/boot_id");
-}
-
 Qemu::Qemu(const Project& project, const std::string& chosenKernel, const Resources& caps)
     : project_(project),
       memory_(memoryOfGuest(caps)),

@@ -38,7 +38,4 @@ class Qemu {
   std::string whyEmulated_;
 };
 
-/// The ID that the host's kernel has until it boots again.
-std::string bootOfHost();
-
 }  // namespace supervisor
