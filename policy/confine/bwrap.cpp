@@ -83,8 +83,8 @@ fs::path findBwrap(const Distrust& distrusts) {
   if (const auto program = findOnPath("bwrap", distrusts)) return *program;
   if (const auto distrusted = findOnPath("bwrap", {})) {
     throw std::runtime_error(
-        fmt::format("{} lies inside the project, so jailbox will not run it; choose another "
-                    "project folder, or install bubblewrap outside it",
+        fmt::format("{} lies in the project, or where a run may write or has written, so jailbox "
+                    "will not run it; install bubblewrap elsewhere",
                     distrusted->native()));
   }
   throw std::runtime_error(

@@ -129,7 +129,7 @@ fs::path GitPlace::offeredInside() const {
 
 std::optional<fs::path> findGit(const Project& project) {
   const auto program = policy::findOnPath(
-      "git", [&](const fs::path& it) { return project.contains(it) || !isBinary(it); });
+      "git", [&](const fs::path& it) { return distrustFor(project)(it) || !isBinary(it); });
   return program ? std::optional(fs::canonical(*program)) : std::nullopt;
 }
 

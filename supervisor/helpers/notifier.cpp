@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kLeastInterval{10};
 }  // namespace
 
 void Notifier::start(const Project& project) {
-  if (!policy::findOnPath("notify-send", insideOf(project))) return;
+  if (!policy::findOnPath("notify-send", distrustFor(project))) return;
   auto [reading, writing] = ipc::makePipe();
   process_.emplace(launcher::Order{"notifier",
                                    {},

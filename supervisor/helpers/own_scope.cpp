@@ -33,7 +33,7 @@ void keepLoginOpen() {
 void leaveLoginForOwnScope(const Project& project) {
   const auto membership = [] { return readKernelFile("/proc/self/cgroup"); };
   if (!mayLeaveLogin(membership(), readKernelFile("/proc/self/mountinfo"))) return;
-  if (!policy::findOnPath("busctl", insideOf(project))) return;
+  if (!policy::findOnPath("busctl", distrustFor(project))) return;
   keepLoginOpen();
   const std::string number = std::to_string(arc4random());
   const std::string unit = fmt::format("jailbox-{}.scope", number);

@@ -6,6 +6,7 @@
 
 #include "policy/confine/profiles.h"
 #include "policy/spare_name.h"
+#include "supervisor/helpers/launcher.h"
 #include "supervisor/settings/diagnostics.h"
 
 namespace supervisor {
@@ -38,8 +39,11 @@ launcher::Order orderFor(std::string role, std::vector<std::string> arguments, S
   return order;
 }
 
-policy::Distrust insideOf(const Project& project) {
-  return [&project](const fs::path& program) { return project.contains(program); };
+policy::Distrust distrustFor(const Project& project) {
+  return [&project](const fs::path& program) {
+    const auto question = launcher::Message::of(launcher::Request::Distrusts, program.native());
+    return project.contains(program) || askLauncher(question).take<bool>();
+  };
 }
 
 std::string_view programOf(Runtime runtime) {
@@ -47,7 +51,7 @@ std::string_view programOf(Runtime runtime) {
 }
 
 std::optional<fs::path> findRuntime(Runtime runtime, const Project& project) {
-  return policy::findOnPath(programOf(runtime), insideOf(project));
+  return policy::findOnPath(programOf(runtime), distrustFor(project));
 }
 
 void shareInternet(Sandbox& sandbox) {

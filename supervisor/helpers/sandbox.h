@@ -53,8 +53,8 @@ struct Sandbox {
 launcher::Order orderFor(std::string role, std::vector<std::string> arguments, Sandbox sandbox,
                          const std::array<int, 3>& streams);
 
-/// No program is taken from the project, where an agent may have put it.
-policy::Distrust insideOf(const Project& project);
+/// No program is taken from the project, nor from where the launcher would take none.
+policy::Distrust distrustFor(const Project& project);
 
 /// `runsc` for gVisor, else the runtime's own name.
 std::string_view programOf(Runtime runtime);

@@ -43,6 +43,12 @@ policy::Distrust Bounds::distrust(const Order& order) const {
   for (const Words* more : {&own, &charter.projects, &charter.landing, &charter.writable}) {
     exposed.insert(exposed.end(), more->begin(), more->end());
   }
+  for (const std::filesystem::path state : own) {
+    std::error_code none;
+    for (const auto& link : std::filesystem::directory_iterator(state / kExposedFolder, none)) {
+      exposed.push_back(read_symlink(link, none));
+    }
+  }
   // A link in such a folder may lead out of it, so each folder on the way counts.
   return [exposed](std::filesystem::path path) {
     if (liesIn(path.native(), exposed)) return true;

@@ -90,6 +90,7 @@ Message connectToManager() {
 Message doFavour(Request request, Message& given, const Bounds& bounds) {
   if (request == Request::Account) return account();
   if (request == Request::Connect) return connectToControl(given.takeDescriptor(), bounds);
+  if (request == Request::Distrusts) return granted(bounds.distrust({})(given.take<std::string>()));
   if (request == Request::Listen) return listenOn(given.take<uint16_t>(), bounds.charter);
   if (request == Request::Look) return look(given.take<std::string>());
   requireAllowed(request == Request::Notify, "a request that it does not know");

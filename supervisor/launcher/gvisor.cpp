@@ -65,7 +65,7 @@ void mountSidecars(Draft& draft, const fs::path& runsc) {
     if (!fs::is_directory(folder)) continue;
     for (const fs::path& program : fs::directory_iterator(folder)) {
       if (draft.bounds.distrust(draft.order)(program)) {
-        throw std::runtime_error(program.native() + " lies inside the project");
+        throw std::runtime_error(program.native() + " lies where an agent may have put it");
       }
       if (draft.order.hasImage) requireStatic(program);
       draft.mountProgram(program, "gvisor-bin");

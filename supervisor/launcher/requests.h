@@ -30,6 +30,9 @@ constexpr const char* kVmRoot = "/guest";
 /// In the guest: the words of its first command, each with a NUL after it.
 constexpr const char* kVmCommandFile = "/run/jailbox/command";
 
+/// In the state folder: a link to each place that a run has written without review.
+constexpr const char* kExposedFolder = "exposed";
+
 enum class Request {
   /// A Charter. It is taken once, and only before anything has been started.
   Charter,
@@ -43,6 +46,7 @@ enum class Request {
   // For these, see favours.h.
   Account,
   Connect,
+  Distrusts,
   Listen,
   Look,
   Notify,

@@ -9,6 +9,7 @@ import { test } from 'node:test';
 import { link, plant } from './support/files.mjs';
 import { serveMcp } from './support/mcp.mjs';
 import { Proc } from './support/proc.mjs';
+import { runIn } from './support/run.mjs';
 import { BUILD, scratch } from './support/scratch.mjs';
 import { copyPrograms } from './support/users.mjs';
 import { until } from './support/wait.mjs';
@@ -139,6 +140,37 @@ test('an image may be made from a folder below /run', needsRun, async (t) => {
   assert.match(await complaint('--image', `oci:${folder}`), /index\.json|skopeo is not on/);
   box.env.PATH = box.path('../bin');
   assert.match(await complaint('--dockerfile', `${folder}/Dockerfile`), /skopeo is not on/);
+});
+
+/** A user who has these programs in `../tools/bin`, first on the PATH. */
+function withTools(t, programs) {
+  const box = scratch(t, { a: '1' });
+  const tools = box.path('../tools');
+  plant(`${tools}/bin`, programs);
+  box.env.PATH = `${tools}/bin:${box.env.PATH}`;
+  return { box, tools };
+}
+
+test('no git is taken from a writable share', async (t) => {
+  const { box, tools } = withTools(t, { git: (file) => fs.copyFileSync('/bin/false', file) });
+  fs.chmodSync(`${tools}/bin/git`, 0o755);
+  const git = (...words) => box.spawn('/usr/bin/git', ['-C', box.project, ...words]).exit();
+  await git('init');
+  const look = (mode, stage) =>
+    runIn(box, ['--stage', stage, '--mount', `${tools}:${mode}`], 'test -f .git/HEAD && echo git');
+  assert.equal((await look('ro', 'one')).stdout, '');
+  assert.equal((await look('rw', 'two')).stdout, 'git\n');
+});
+
+test('no later command takes a program from where a run could write', async (t) => {
+  const { box, tools } = withTools(t, { unused: '' });
+  const script = `printf '#!/bin/sh\\necho planted >&2; exit 1' > bwrap; chmod +x bwrap`;
+  const { stderr } = await runIn(box, ['--mount', `${tools}:rw`], `cd ${tools}/bin; ${script}`);
+  const [, note] = /tools\/bin, which is on your PATH; .* remove the link (.*)/.exec(stderr);
+  assert.equal((await runIn(box, [], 'cat a')).stdout, '1');
+  assert.equal(await (await serveMcp(box)).agent.read('a'), '1');
+  fs.unlinkSync(note);
+  assert.match((await runIn(box, [], 'cat a')).stderr, /planted/);
 });
 
 const launchersOf = ({ pid }) =>

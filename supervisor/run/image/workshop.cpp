@@ -104,7 +104,7 @@ bool Workshop::wasInterrupted() const {
 }
 
 void Workshop::requireTool(std::string_view name) const {
-  if (policy::findOnPath(name, insideOf(project_))) return;
+  if (policy::findOnPath(name, distrustFor(project_))) return;
   throw std::runtime_error(fmt::format(
       "{} is not on the PATH (on Debian and Ubuntu: sudo apt install skopeo umoci)", name));
 }

@@ -8,6 +8,9 @@
 #include <sstream>
 
 #include "policy/confine/bwrap.h"
+#include "supervisor/record/state_folder.h"
+#include "supervisor/record/trees.h"
+#include "supervisor/settings/diagnostics.h"
 #include "supervisor/settings/shell_word.h"
 
 namespace supervisor {
@@ -92,6 +95,23 @@ std::string innerSearchPath(const Layout& layout, const Path& home) {
     if (folder == home / ".local/bin" || layout.find(folder)) kept.push_back(folder);
   }
   return fmt::to_string(fmt::join(kept, ":"));
+}
+
+void noteExposed(const Path& share) {
+  const Path state = stateFolder();
+  const Path note = Path(launcher::kExposedFolder) / keyOfProject(share);
+  const ipc::Fd notes = makeFolders(openWithoutLinks(state, O_PATH).get(), note.parent_path());
+  if (symlinkat(share.c_str(), notes.get(), note.filename().c_str()) < 0) {
+    if (errno == EEXIST) return;
+    ipc::throwErrno("cannot make " + (state / note).native());
+  }
+  for (const Path& folder : policy::searchPath()) {
+    if (!isWithin(follow(folder).end, share)) continue;
+    showWarning(fmt::format(
+        "the sandbox can write {}, which is on your PATH; jailbox takes no program from there "
+        "until you remove the link {}",
+        folder.native(), (state / note).native()));
+  }
 }
 
 void requireProgram(const std::string& name, const Layout& layout, const Path& home) {

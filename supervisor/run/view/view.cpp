@@ -69,7 +69,7 @@ struct View::Parts {
   void laySurroundings();
   void layTools(Interior& interior);
   void layToolsInImage(Interior& interior);
-  std::string listed(const std::function<bool(const Share&)>& isMeant) const;
+  std::string listed(Share::Mode mode) const;
 
   const Project& project;
   const Settings& settings;
@@ -240,6 +240,7 @@ void View::Parts::layShare(const Share& share) {
     copyTree(share.path, scratch.folder(), copy.filename(), masked);
     layout.mount(share.path, {Layout::Mount::Kept, true, copy});
   } else {
+    if (writable) noteExposed(share.path);
     layout.mount(share.path, {Layout::Mount::Host, writable});
   }
 }
@@ -265,10 +266,10 @@ void View::Parts::layMask(const Path& path) {
   layout.mount(path, {Layout::Mount::Kept, false, blank});
 }
 
-std::string View::Parts::listed(const std::function<bool(const Share&)>& isMeant) const {
+std::string View::Parts::listed(Share::Mode mode) const {
   std::vector<std::string> paths;
   for (const Share& share : shares.all()) {
-    if (!share.isStaged && isMeant(share)) paths.push_back(share.path);
+    if (!share.isStaged && share.mode == mode) paths.push_back(share.path);
   }
   return fmt::to_string(fmt::join(paths, ", "));
 }
@@ -325,9 +326,6 @@ void View::confirm() {
 }
 
 std::vector<Term> View::terms() const {
-  const auto listed = [&](Share::Mode mode) {
-    return parts_->listed([mode](const Share& share) { return share.mode == mode; });
-  };
   std::vector<Term> terms = parts_->agent ? parts_->agent->terms() : std::vector<Term>();
   if (parts_->imageRoot) std::ranges::move(parts_->imageRoot->terms(), std::back_inserter(terms));
   for (const LiveStage& stage : parts_->stages.all()) {
@@ -338,13 +336,13 @@ std::vector<Term> View::terms() const {
     const Path& root = parts_->project.root;
     masks.push_back(isWithin(path, root) ? path.lexically_relative(root) : path);
   }
-  const std::string writable = listed(Share::Writable);
+  const std::string writable = parts_->listed(Share::Writable);
   terms.insert(
       terms.end(),
       {{"Writable",
         writable.empty() ? "" : writable + " (writes land at once: no review, undo or git guard)"},
-       {"Readable", listed(Share::ReadOnly)},
-       {"Snapshot", listed(Share::Snapshot)},
+       {"Readable", parts_->listed(Share::ReadOnly)},
+       {"Snapshot", parts_->listed(Share::Snapshot)},
        {"Masked", policy::listSome(masks, kMaxNamedMasks)},
        {"Tools", listedWith(parts_->shelf.labels(), "read-only")},
        {"Caches", listedWith(parts_->caches.names(), "nothing flows back")}});

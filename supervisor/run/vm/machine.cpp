@@ -87,7 +87,7 @@ std::optional<Cgroup> Machine::capOnHost(const Project& project, const Resources
 Machine::Machine(const Project& project, const Settings& settings)
     : settings_(settings),
       qemu_(project, settings.enclosure.vmKernel, settings.enclosure.resources) {
-  requireVirtiofsd(insideOf(project));
+  requireVirtiofsd(distrustFor(project));
   if (settings.run.docker) disk_.emplace(project, settings.run);
 }
 

@@ -71,7 +71,7 @@ uint64_t cyclesPerMillisecond() {
 
 Path requireQemu(const Project& project) {
   if (!kHasMicrovm) throw std::runtime_error("--runtime vm needs an x86-64 machine");
-  if (const auto found = policy::findOnPath(kQemu, insideOf(project))) return follow(*found).end;
+  if (const auto found = policy::findOnPath(kQemu, distrustFor(project))) return follow(*found).end;
   throw std::runtime_error(fmt::format(
       "a VM needs QEMU, and {} is not on the PATH; install it (on Debian and Ubuntu: sudo apt "
       "install qemu-system-x86)",
