@@ -86,18 +86,24 @@ void Tunnels::join(uint32_t number, Fd socket) {
   };
   // Later, because each destroys the pump that calls it.
   const auto onEnded = [this, number] { loop_.post([this, number] { forgetIfEnded(number); }); };
-  const auto readOrReset = [this, number](int from, std::span<char> space) {
+  const auto readOrReset = [this, number, &connection](int from, std::span<char> space) -> ssize_t {
     const ssize_t size = read(from, space.data(), space.size());
-    if (size >= 0 || errno == EAGAIN) return size;
+    if (size < 0 && errno != EAGAIN) connection.wasReset = true;
+    if (size > 0 || !connection.wasReset) return size;
     loop_.post([this, number] { reset(number); });
     errno = EBUSY;
+    return -1;
+  };
+  const auto writeNotingReset = [&connection](int to, std::string_view bytes) {
+    const ssize_t size = write(to, bytes.data(), bytes.size());
+    if (size < 0 && errno == ECONNRESET) connection.wasReset = true;
     return size;
   };
   const auto onWritten = [fd, onEnded] {
     shutdown(fd, SHUT_WR);
     onEnded();
   };
-  connection.sink.emplace(loop_, std::move(writing), sendFlow, onWritten, nullptr);
+  connection.sink.emplace(loop_, std::move(writing), sendFlow, onWritten, writeNotingReset);
   connection.source.emplace(loop_, std::move(reading), sendFlow, onEnded, readOrReset).pump();
 }
 

@@ -46,6 +46,8 @@ class Tunnels {
     Fd socket;
     std::optional<Source> source;
     std::optional<Sink> sink;
+    /// The kernel tells only one call of a reset. To a later read it looks like a proper end.
+    bool wasReset = false;
   };
 
   void acceptAt(Entrance& entrance);

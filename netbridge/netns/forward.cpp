@@ -60,6 +60,8 @@ struct Side {
   std::array<char, kForwardBuffer> buffer{};
   std::span<char> pending;
   bool drained = false;
+  /// The kernel tells only one call of a reset. To a later recv() it looks like a proper end.
+  bool wasReset = false;
 };
 
 }  // namespace
@@ -96,6 +98,7 @@ class Forward::Connection {
   void receive(Side& from, Side& to) {
     const ssize_t count = recv(from.fd(), from.buffer.data(), from.buffer.size(), 0);
     if (count < 0) return errno == EAGAIN ? awaitInput(from, to) : abort();
+    if (count == 0 && from.wasReset) return abort();
     if (count == 0) {
       shutdown(to.fd(), SHUT_WR);
       return finish(from, to);
@@ -107,6 +110,7 @@ class Forward::Connection {
   // Nothing more is read until this is done, so a slow reader slows the writer.
   void passOn(Side& from, Side& to) {
     const ssize_t count = send(to.fd(), from.pending.data(), from.pending.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno == ECONNRESET) to.wasReset = true;
     // What it said before it stopped listening, such as why, is still to be passed back.
     if (count < 0 && errno != EAGAIN) return finish(from, to);
     if (count > 0) from.pending = from.pending.subspan(count);

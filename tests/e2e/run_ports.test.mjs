@@ -75,6 +75,23 @@ for (const address of ['127.0.0.1', '::1', '0.0.0.0']) {
   });
 }
 
+test('a server that resets or closes during an upload is seen to do just that', async (t) => {
+  const box = scratch(t, {
+    'server.cjs': `const endings = ['resetAndDestroy', 'end'];
+      // By then the upload has usually stalled, so that the forwarder's write meets the reset first.
+      const serve = (socket) => setTimeout(() => socket[endings.shift()](), 300);
+      require('net').createServer({ pauseOnConnect: true }, serve)
+        .listen(3000, '127.0.0.1', () => console.log('listening'));`,
+  });
+  const flags = [...WITH_NODE, '--port', '3000'];
+  await world.startIn(box, flags, `exec '${NODE}' server.cjs`).waitFor(/^listening/);
+  const client = `const say = (what) => process.stdout.write(what, () => process.exit());
+    require('net').connect(3000, '127.0.0.1').on('error', ({ code }) => say(code))
+      .on('end', () => say('end')).resume().write(Buffer.alloc(64 << 20));`;
+  const upload = async () => (await world.run(box, [NODE, '-e', client])).stdout;
+  assert.deepEqual([await upload(), await upload()], ['ECONNRESET', 'end']);
+});
+
 test('without --port, a server inside is not reached', async (t) => {
   const box = scratch(t);
   await serveInside(box, [], '0.0.0.0');

@@ -7,6 +7,7 @@ unit_suites += {
       'pumps_test.cpp',
       'session_record_test.cpp',
       'thread_team_test.cpp',
+      'tunnels_test.cpp',
     ),
     'dependencies': [ipc],
   },
