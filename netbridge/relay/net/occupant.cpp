@@ -45,9 +45,9 @@ void Occupant::countAsStranger(const Address& address) {
   if (closed_) return;
   stopCounting();
   (wasKnown_ ? keptAlive_ : stranger_).hold(1);
-  if (address.isLocalhost() || site_->proxies.include(address)) return;
+  if (isLocalhost(address) || site_->proxies.include(address)) return;
   // One IPv6 customer has a whole /64 to choose from.
-  network_ = (address.isV4() ? address : address.prefix(64)).text();
+  network_ = (address.bits() == 32 ? address : address.prefix(64)).text();
   const auto row = site_->strangersByNetwork.try_emplace(network_, bounds::kStrangersPerAddress);
   strangerInNetwork_.emplace(row.first->second, closer()).hold(1);
 }

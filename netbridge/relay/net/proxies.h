@@ -2,38 +2,23 @@
 
 // Who a client is, as its connection or a configured proxy tells.
 
-#include <netinet/in.h>
 #include <sys/socket.h>
 
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "netbridge/relay/net/server.h"
+#include "policy/egress/address.h"
 
 namespace netbridge::relay {
 
-/// An IP address. IPv4 is held as its mapping into IPv6, and shown as IPv4.
-class Address {
- public:
-  static std::optional<Address> parse(std::string_view text);
-  static Address of(const sockaddr_storage& peer);
+using policy::Address;
 
-  std::string text() const;
-  bool isV4() const;
-  /// 127.0.0.1 or ::1, from where a tunnel brings any number of clients.
-  bool isLocalhost() const;
-  /// With all but the first `bits` of its 128 cleared.
-  Address prefix(unsigned bits) const;
+/// A socket for both families names an IPv4 peer as ::ffff:1.2.3.4. Here it is always 1.2.3.4.
+Address addressOf(const sockaddr_storage& peer);
 
-  bool operator==(const Address& other) const;
-
- private:
-  static Address mapped(in_addr v4);
-
-  in6_addr bytes_{};
-};
+/// 127.0.0.1 or ::1, from where a tunnel brings any number of clients.
+bool isLocalhost(const Address& address);
 
 class Proxies {
  public:
@@ -50,14 +35,7 @@ class Proxies {
   std::string baseUrl(const Address& peer, bool secure, const Request& request) const;
 
  private:
-  struct Range {
-    Address first;
-    unsigned bits;
-  };
-
-  static Range parseRange(std::string_view text);
-
-  std::vector<Range> ranges_;
+  std::vector<policy::Cidr> ranges_;
 };
 
 }  // namespace netbridge::relay

@@ -104,7 +104,7 @@ struct Server::State {
     stream->socket().assign(peer.ss_family == AF_INET ? Tcp::v4() : Tcp::v6(), client.get(), error);
     if (error) return;
     client.release();
-    serveHttp(site, std::move(stream), Address::of(peer));
+    serveHttp(site, std::move(stream), addressOf(peer));
   }
 
   std::vector<std::shared_ptr<Occupant>> allConnections() const {

@@ -1,3 +1,4 @@
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include "netbridge/relay/net/proxies.h"
@@ -309,6 +310,22 @@ TEST(Sqlite, ADatabaseOfALaterFormatIsRefused) {
   Sqlite(scratch.path() / "relay.db").script("PRAGMA user_version = 3");
   EXPECT_THAT([&] { SqliteStore(scratch.path() / "relay.db"); },
               testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("later")));
+}
+
+TEST(Proxies, KnowAnIpv4AddressInBothSpellings) {
+  const auto clientBehind = [](const std::string& range, const std::string& hops) {
+    const Request request{.headers = {{"x-forwarded-for", hops}}};
+    return Proxies({range}).client(Address::parse("10.0.0.1").value(), request).text();
+  };
+  EXPECT_EQ(clientBehind("10.0.0.0/8", "::FFFF:c000:201, ::ffff:10.0.0.2"), "192.0.2.1");
+  EXPECT_EQ(clientBehind("::ffff:10.0.0.1", "192.0.2.1"), "192.0.2.1");
+  EXPECT_EQ(clientBehind("10.0.0.1", "[2001:db8::1]:80"), "2001:db8::1");
+  EXPECT_EQ(clientBehind("10.0.0.2", "192.0.2.1"), "10.0.0.1");
+
+  sockaddr_storage peer{.ss_family = AF_INET6};
+  inet_pton(AF_INET6, "::ffff:127.0.0.1", &reinterpret_cast<sockaddr_in6&>(peer).sin6_addr);
+  EXPECT_EQ(addressOf(peer).text(), "127.0.0.1");
+  EXPECT_TRUE(isLocalhost(addressOf(peer)));
 }
 
 TEST(Proxies, TakeOnlyAHostAndAPortForTheBaseUrl) {
