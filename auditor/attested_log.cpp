@@ -10,10 +10,6 @@
 namespace auditor {
 namespace {
 
-std::string spelled(const PublicKey& key) {
-  return toBase64(asBytes(key));
-}
-
 /// Gathers from a log's entries what an attestation speaks of, and then compares the two.
 class Comparison {
  public:
@@ -67,11 +63,11 @@ class Comparison {
   void compareKeys() {
     if (strayKey_) {
       mismatch(fmt::format("sessionKeys differ: the log's key {} is not in the attestation",
-                           spelled(*strayKey_)));
+                           encodeKey(*strayKey_)));
     }
     if (!unseenKeys_.empty()) {
       mismatch(fmt::format("sessionKeys differ: the attested key {} is not in the log",
-                           spelled(unseenKeys_.front())));
+                           encodeKey(unseenKeys_.front())));
     }
   }
 
@@ -129,11 +125,11 @@ void checkRelayKey(const PublicKey& key, const RelayPins& pins, AttestedReport& 
   if (!given && pins.recorded) {
     report.mismatches.push_back(
         fmt::format("the attestation is signed with the key {}, not the relay's key on record, {}",
-                    spelled(key), spelled(*pins.recorded)));
+                    encodeKey(key), encodeKey(*pins.recorded)));
     return;
   }
   report.doubts.push_back(
-      fmt::format("the relay's key {} is not pinned: {}", spelled(key),
+      fmt::format("the relay's key {} is not pinned: {}", encodeKey(key),
                   given ? "it is not among those given with --key"
                         : "anyone could have made it; get the relay's key from its operator, and "
                           "give it with --key"));

@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "auditor/entry_json.h"
+#include "auditor/public_key.h"
 #include "ipc/bytes.h"
+#include "policy/base64.h"
 #include "policy/relative_path.h"
 #include "policy/text.h"
 #include "policy/units.h"
@@ -37,7 +39,7 @@ void addPath(Json& line, const char* name, capnp::Data::Reader field) {
   addText(line, name, field);
   const std::string_view bytes = ipc::view(field);
   if (bytes.size() <= kMaxText && policy::findInvalidUtf8(bytes) != std::string_view::npos) {
-    line[std::string(name) + "Base64"] = toBase64(bytes);
+    line[std::string(name) + "Base64"] = policy::toBase64(bytes);
   }
 }
 
@@ -54,7 +56,7 @@ void addStart(Json& line, std::string_view operation, Entry::Start::Reader start
   line["operation"] = operation;
   line["format"] = kLogFormat;
   line["session"] = text(start.getSession());
-  line["publicKey"] = toBase64(asBytes(key));
+  line["publicKey"] = encodeKey(key);
   line["transport"] = text(start.getTransport());
   line["mode"] = text(start.getMode());
   line["permissions"] = {{"read", true}, {"write", start.getWritable()}};

@@ -9,6 +9,7 @@
 
 #include "auditor/tally.h"
 #include "ipc/bytes.h"
+#include "policy/base64.h"
 #include "policy/seen_files.h"
 
 namespace auditor {
@@ -21,7 +22,8 @@ using ipc::bytes;
 constexpr size_t kMaxOpenIntents = 256;
 
 std::string pathOf(const Json& entry, const std::string& name) {
-  const std::string exact = fromBase64(textOf(entry, (name + "Base64").c_str())).value_or("");
+  const std::string exact =
+      policy::fromBase64(textOf(entry, (name + "Base64").c_str())).value_or("");
   return exact.empty() ? textOf(entry, name.c_str()) : exact;
 }
 

@@ -4,13 +4,14 @@
 
 #include <stdexcept>
 
+#include "policy/base64.h"
+
 namespace auditor {
 namespace {
 
 static_assert(sizeof(PublicKey) == crypto_sign_PUBLICKEYBYTES);
 static_assert(sizeof(Signature) == crypto_sign_BYTES);
 
-constexpr int kAlphabet = sodium_base64_VARIANT_ORIGINAL;
 constexpr std::string_view kBeforeSignature = R"(,"signature":")";
 constexpr std::string_view kAfterSignature = R"("})";
 
@@ -24,29 +25,11 @@ void initCrypto() {
   if (sodium_init() < 0) throw std::runtime_error("cannot start libsodium");
 }
 
-std::string toBase64(std::string_view bytes) {
-  std::string text(sodium_base64_encoded_len(bytes.size(), kAlphabet), '\0');
-  sodium_bin2base64(text.data(), text.size(), raw(bytes), bytes.size(), kAlphabet);
-  text.pop_back();  // Its terminating NUL.
-  return text;
-}
-
-std::optional<std::string> fromBase64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), text.data(),
-                        text.size(), nullptr, &size, nullptr, kAlphabet) != 0) {
-    return std::nullopt;
-  }
-  bytes.resize(size);
-  // libsodium 1.0.18 takes every byte above 0x7F for a slash where `char` is signed.
-  if (toBase64(bytes) != text) return std::nullopt;
-  return bytes;
-}
-
 std::string attachSignature(std::string object, const Signature& signature) {
   object.pop_back();
-  object.append(kBeforeSignature).append(toBase64(asBytes(signature))).append(kAfterSignature);
+  object.append(kBeforeSignature)
+      .append(policy::toBase64(asBytes(signature)))
+      .append(kAfterSignature);
   return object;
 }
 
@@ -64,7 +47,7 @@ bool isSignedBy(std::string_view line, const PublicKey& key) {
   line.remove_suffix(kAfterSignature.size());
   const size_t member = line.rfind(kBeforeSignature);
   if (member == std::string_view::npos) return false;
-  const auto signature = fromBase64(line.substr(member + kBeforeSignature.size()));
+  const auto signature = policy::fromBase64(line.substr(member + kBeforeSignature.size()));
   if (!signature || signature->size() != sizeof(Signature)) return false;
   const std::string object = std::string(line.substr(0, member)) + '}';
   return crypto_sign_verify_detached(raw(*signature), raw(object), object.size(), key.data()) == 0;

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,11 +30,6 @@ std::string_view asBytes(const std::array<unsigned char, Size>& array) {
 
 /// Must precede any other use of libsodium, and confinement.
 void initCrypto();
-
-std::string toBase64(std::string_view bytes);
-
-/// Accepts only what toBase64() writes, so that no value has two spellings.
-std::optional<std::string> fromBase64(std::string_view text);
 
 /// Adds `signature` as the last member of a compact JSON object.
 std::string attachSignature(std::string object, const Signature& signature);

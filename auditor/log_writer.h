@@ -18,8 +18,8 @@ class LogWriter {
   /// that is empty.
   LogWriter(ipc::Fd log, const SigningKey& key, ipc::Tail::Reader tail = {});
 
-  /// The start or resume comes first and once, and nothing follows the end. Those and each intent
-  /// are on disk when this returns.
+  /// The start or resume comes first and once, and nothing follows the end. Those three are on disk
+  /// when this returns, and other entries after sync().
   void append(ipc::LogEntry::Reader entry);
   void sync();
 

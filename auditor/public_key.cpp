@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "ipc/fd.h"
+#include "policy/base64.h"
 
 namespace auditor {
 namespace {
@@ -45,8 +46,12 @@ std::optional<PublicKey> toKey(std::string_view bytes) {
 
 }  // namespace
 
+std::string encodeKey(const PublicKey& key) {
+  return policy::toBase64(asBytes(key));
+}
+
 std::optional<PublicKey> decodeKey(std::string_view base64) {
-  return toKey(fromBase64(base64).value_or(""));
+  return toKey(policy::fromBase64(base64).value_or(""));
 }
 
 std::optional<PublicKey> parseKey(std::string_view text) {
@@ -59,7 +64,7 @@ std::optional<PublicKey> parseKey(std::string_view text) {
   }
   // A double click selects the key without its padding.
   if (base64.size() % 4 == 3) base64 += '=';
-  const std::string bytes = fromBase64(base64).value_or("");
+  const std::string bytes = policy::fromBase64(base64).value_or("");
   return toKey(bytes.starts_with(kSpkiPrefix) ? bytes.substr(kSpkiPrefix.size()) : bytes);
 }
 

@@ -9,6 +9,7 @@
 namespace auditor {
 
 /// As logs and records spell it: the 32 bytes in base64.
+std::string encodeKey(const PublicKey& key);
 std::optional<PublicKey> decodeKey(std::string_view base64);
 
 /// As people paste or save it: base64 or SPKI PEM, with any line ends, quotes or byte order mark.

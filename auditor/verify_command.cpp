@@ -105,7 +105,7 @@ std::vector<std::string> problemsOfLog(const Report& report, const Options& opti
   // With an attestation, it is the relay's key that wants a pin.
   if (report.unpinnedKey && !options.attestation) {
     problems.push_back(fmt::format(
-        "the key {} is not pinned: {}", toBase64(asBytes(*report.unpinnedKey)),
+        "the key {} is not pinned: {}", encodeKey(*report.unpinnedKey),
         options.keys.empty() ? "anyone could have made it; get the session's key from a source "
                                "that you trust, and give it with --key"
                              : "it is not among those given with --key"));
@@ -125,7 +125,7 @@ Json describe(const Attestation& attested, bool pinned) {
   Json object = {
       {"jobId", attested.jobId},
       {"timestamp", attested.timestamp},
-      {"relayKey", toBase64(asBytes(attested.relayKey))},
+      {"relayKey", encodeKey(attested.relayKey)},
       {"relayKeyPinned", pinned},
       {"entries", attested.checkpoint ? attested.checkpoint->count : 0},
   };
@@ -146,7 +146,7 @@ std::string asJson(const AttestedReport& found, const std::vector<std::string>& 
   };
   if (report.outcome) object["outcome"] = *report.outcome;
   if (report.fault) object["firstBadEntry"] = report.fault->entry;
-  if (report.unpinnedKey) object["unpinnedKey"] = toBase64(asBytes(*report.unpinnedKey));
+  if (report.unpinnedKey) object["unpinnedKey"] = encodeKey(*report.unpinnedKey);
   if (found.attestation) object["attestation"] = describe(*found.attestation, found.relayKeyPinned);
   return toAscii(object) + '\n';
 }
@@ -167,7 +167,7 @@ std::string asText(const AttestedReport& found, std::string_view path,
   if (problems.empty() && found.attestation) {
     const Attestation& attested = *found.attestation;
     add(fmt::format("attested for job {:.64} at {:.64} by the relay with the key {}",
-                    attested.jobId, attested.timestamp, toBase64(asBytes(attested.relayKey))));
+                    attested.jobId, attested.timestamp, encodeKey(attested.relayKey)));
     add(fmt::format("both agree: {} served ({} of files, {}), {} refused",
                     policy::formatCount(attested.tally.commandsRun, "call"),
                     policy::formatCount(attested.tally.filesRead, "read"),

@@ -1,11 +1,12 @@
 cpp.has_header('utf8cpp/utf8.h', required: true)
 
 utf8proc = cpp.find_library('utf8proc', has_headers: 'utf8proc.h')
-policy_needs = [fmt, utf8proc, dependency('libseccomp'), dependency('libcap-ng')]
+policy_needs = [fmt, utf8proc, cpp.find_library('kj'), dependency('libseccomp'), dependency('libcap-ng')]
 policy = declare_dependency(
   link_with: static_library(
     'policy',
     'access.cpp',
+    'base64.cpp',
     'binary_patch.cpp',
     'braces.cpp',
     'budget.cpp',

@@ -2,7 +2,6 @@ supervisor_needs = [
   ipc,
   policy,
   cli11,
-  sodium,
   dependency('boost', version: '>=1.81', modules: ['filesystem'], include_type: 'system'),
   # As headers alone: the little that is used is a quarter of the shared library's memory.
   dependency('spdlog', include_type: 'system').partial_dependency(includes: true),

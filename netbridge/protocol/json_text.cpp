@@ -1,7 +1,6 @@
 #include "netbridge/protocol/json_text.h"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <array>
 
@@ -83,14 +82,6 @@ size_t escapedSize(std::string_view text) {
 
 std::string jsonArray(const std::vector<std::string>& items) {
   return fmt::format("[{}]", fmt::join(items, ","));
-}
-
-std::string toBase64(std::string_view bytes) {
-  std::string base64(base64Size(bytes.size()), '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(base64.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return base64;
 }
 
 }  // namespace netbridge

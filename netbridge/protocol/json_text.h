@@ -28,10 +28,4 @@ size_t escapedSize(std::string_view text);
 /// A JSON array of `items`, which are JSON already.
 std::string jsonArray(const std::vector<std::string>& items);
 
-constexpr size_t base64Size(size_t bytes) {
-  return (bytes + 2) / 3 * 4;
-}
-
-std::string toBase64(std::string_view bytes);
-
 }  // namespace netbridge

@@ -31,5 +31,3 @@ protocol_library = static_library(
   dependencies: protocol_needs,
 )
 protocol = declare_dependency(link_with: protocol_library, dependencies: protocol_needs)
-
-# For the programs that speak no JSON and no TLS.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "netbridge/proxy/http_message.h"
+#include "policy/base64.h"
 #include "policy/letter_case.h"
 #include "policy/text.h"
 
@@ -36,7 +37,7 @@ std::optional<Place> findStandIn(std::string_view value, const std::string& stan
   if (token == standIn) return Place{scheme};
   if (policy::lowerCase(scheme) != "basic ") return std::nullopt;
 
-  const std::string pair = fromBase64(token);
+  const std::string pair = policy::fromBase64(token).value_or("");
   if (pair.size() > standIn.size() + 1 + kMaxBasicPartner) return std::nullopt;
   if (pair.ends_with(':' + standIn)) {
     return Place{scheme, true, pair.substr(0, pair.size() - standIn.size())};
@@ -94,8 +95,8 @@ std::string Keyring::withKey(std::string_view value, const Credential& credentia
   const std::string& key = credential.keys.at(0);
   if (!place->isBasic) return std::string(place->scheme) + key;
 
-  const std::pair tokens(toBase64(place->before + key + place->after),
-                         toBase64(place->before + credential.standIn + place->after));
+  const std::pair tokens(policy::toBase64(place->before + key + place->after),
+                         policy::toBase64(place->before + credential.standIn + place->after));
   if (std::ranges::count(basics_, tokens) == 0) {
     basics_.push_front(tokens);
     if (basics_.size() > kMaxBasics) basics_.pop_back();

@@ -1,7 +1,6 @@
 #include "netbridge/proxy/redactor.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "policy/base64.h"
 #include "policy/letter_case.h"
 
 namespace netbridge::proxy {
@@ -36,7 +36,7 @@ bool isPrintable(char byte) {
 std::string insideBase64(const std::string& text, size_t offset) {
   const size_t first = (offset * 8 + 5) / 6;
   const size_t end = (offset + text.size()) * 8 / 6;
-  return toBase64(std::string(offset, '\0') + text).substr(first, end - first);
+  return policy::toBase64(std::string(offset, '\0') + text).substr(first, end - first);
 }
 
 /// In lower case. A URL may lie in a URL, and JSON in JSON.
@@ -172,24 +172,6 @@ std::string Redactor::add(std::string_view bytes) {
 
 std::string Redactor::finish() {
   return disguises_.apply(std::exchange(held_, {}));
-}
-
-std::string toBase64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
-}
-
-std::string fromBase64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                   reinterpret_cast<const unsigned char*>(text.data()),
-                                   static_cast<int>(text.size()));
-  const int padding = int{text.ends_with('=')} + int{text.ends_with("==")};
-  bytes.resize(std::max(size - padding, 0));
-  return toBase64(bytes) == text ? bytes : "";
 }
 
 }  // namespace netbridge::proxy

@@ -60,8 +60,4 @@ class Redactor {
   std::string held_;
 };
 
-std::string toBase64(std::string_view bytes);
-/// Empty unless `text` is what toBase64() makes of something.
-std::string fromBase64(std::string_view text);
-
 }  // namespace netbridge::proxy

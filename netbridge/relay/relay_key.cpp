@@ -49,7 +49,7 @@ RelayKey::RelayKey(std::string_view pem) {
   auditor::PublicKey shown{};
   crypto_sign_seed_keypair(shown.data(), secret_.data(), seed);
   sodium_memzero(seed, sizeof seed);
-  publicKey_ = auditor::toBase64(auditor::asBytes(shown));
+  publicKey_ = auditor::encodeKey(shown);
 }
 
 RelayKey::~RelayKey() {
@@ -74,7 +74,7 @@ std::array<unsigned char, 32> RelayKey::derive(std::string_view purpose) const {
 
 std::string publicKeyIn(std::string_view pem) {
   const auto key = pem.size() < 1024 ? auditor::parseKey(pem) : std::nullopt;
-  return key ? auditor::toBase64(auditor::asBytes(*key)) : "";
+  return key ? auditor::encodeKey(*key) : "";
 }
 
 }  // namespace netbridge::relay

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "policy/base64.h"
 #include "policy/egress/host_rule.h"
 #include "policy/letter_case.h"
 #include "policy/text.h"
@@ -45,28 +46,11 @@ std::string percentDecoded(std::string_view text) {
   return bytes;
 }
 
-std::string inBase64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t start = 0; start < bytes.size(); start += 3) {
-    const std::string_view group = bytes.substr(start, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < group.size(); ++i) {
-      bits |= uint32_t{static_cast<uint8_t>(group[i])} << (16 - 8 * i);
-    }
-    for (size_t i = 0; i < 4; ++i) {
-      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-    }
-  }
-  return text;
-}
-
 /// RFC 7617.
 std::string basicAuthorization(std::string_view login) {
   if (login.empty()) return {};
   const char* end = login.find(':') == login.npos ? ":" : "";
-  return "Basic " + inBase64(percentDecoded(login) + end);
+  return "Basic " + toBase64(percentDecoded(login) + end);
 }
 
 /// 0 unless it is a status line.

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sodium/utils.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include <chrono>
 #include <thread>
 
-#include "ipc/bytes.h"
+#include "policy/base64.h"
 #include "supervisor/record/files.h"
 #include "supervisor/record/state_folder.h"
 
@@ -60,9 +59,7 @@ fs::path prepareSessionRoot() {
 std::optional<std::string> recordedKey(std::string_view bytes) {
   constexpr size_t kSize = 32;
   if (bytes.size() != kSize) return std::nullopt;
-  char text[sodium_base64_ENCODED_LEN(kSize, sodium_base64_VARIANT_ORIGINAL)];
-  return sodium_bin2base64(text, sizeof text, ipc::bytes(bytes).begin(), kSize,
-                           sodium_base64_VARIANT_ORIGINAL);
+  return policy::toBase64(bytes);
 }
 
 SessionFolder::SessionFolder(const fs::path& root, ipc::SessionRecord record)

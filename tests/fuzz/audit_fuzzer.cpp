@@ -16,6 +16,7 @@
 #include "ipc/bytes.h"
 #include "ipc/digest.h"
 #include "ipc/frame.h"
+#include "policy/base64.h"
 #include "policy/text.h"
 #include "tests/fuzz/target.h"
 
@@ -37,7 +38,7 @@ LineReader readerOf(std::string_view log) {
 
 struct Proof {
   Proof(std::string_view entries, std::string_view claims) {
-    const std::string spelledKey = toBase64(asBytes(key().publicKey()));
+    const std::string spelledKey = encodeKey(key().publicKey());
     std::istringstream lines{std::string(entries)};
     std::string head(kGenesis);
     size_t seq = 0;
@@ -88,7 +89,8 @@ void checkWriter(std::string_view name) {
   const std::string line = entryText(*entry, {1, {}, kGenesis}, key().publicKey());
   const Json parsed = parseEntry(line);
   require(line.find('\n') == std::string::npos);
-  require(textOf(parsed, "path") == name || fromBase64(textOf(parsed, "pathBase64")) == name);
+  require(textOf(parsed, "path") == name ||
+          policy::fromBase64(textOf(parsed, "pathBase64")) == name);
 }
 
 /// Two bytes say where, one says how much goes, and the rest comes in its place.
@@ -118,8 +120,7 @@ void check(std::string_view input) {
   checkReaders(proof.log);
   if (proof.verdict() == Verdict::Intact && damage.size() >= 3) checkDamage(proof, damage);
   checkWriter(damage);
-  if (const auto pasted = parseKey(damage))
-    require(decodeKey(toBase64(asBytes(*pasted))) == pasted);
+  if (const auto pasted = parseKey(damage)) require(decodeKey(encodeKey(*pasted)) == pasted);
 }
 
 }  // namespace fuzz

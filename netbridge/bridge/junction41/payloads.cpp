@@ -2,7 +2,6 @@
 
 #include <boost/json/parse.hpp>
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 
@@ -11,6 +10,7 @@
 #include "netbridge/protocol/json.h"
 #include "netbridge/protocol/json_text.h"
 #include "netbridge/protocol/mcp/dispatcher.h"
+#include "policy/base64.h"
 #include "policy/text.h"
 
 namespace netbridge::junction41 {
@@ -78,7 +78,8 @@ json::object metadataOf(std::string_view operation, std::string asked,
 Announcement Announcement::from(ipc::ToBridge::Announcement::Reader given) {
   if (given.getPublicKey().size() != kKeySize) throw ipc::ProtocolError("a key has a wrong size");
   const std::string der = std::string(kKeyPrefix) + ipc::copy(given.getPublicKey());
-  return {fmt::format("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n", toBase64(der)),
+  return {fmt::format("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n",
+                      policy::toBase64(der)),
           text(given.getDirectoryHash()),
           ipc::copy(given.getAllowed()),
           text(given.getMode()),
@@ -154,13 +155,8 @@ std::string resultPayload(std::string_view id, const ToolCall& call, const Reply
 }
 
 std::string decodeKey(std::string_view base64) {
-  if (base64.size() != base64Size(kKeySize)) return "";
-  // It decodes the padding too.
-  unsigned char bytes[kKeySize + 1] = {};
-  EVP_DecodeBlock(bytes, reinterpret_cast<const unsigned char*>(base64.data()),
-                  static_cast<int>(base64.size()));
-  const std::string key(bytes, bytes + kKeySize);
-  return toBase64(key) == base64 ? key : "";
+  const std::string key = policy::fromBase64(base64).value_or("");
+  return key.size() == kKeySize ? key : "";
 }
 
 std::string_view attestationIn(std::string_view event) {

@@ -7,6 +7,7 @@
 #include "ipc/bytes.h"
 #include "netbridge/protocol/json_text.h"
 #include "netbridge/protocol/message_buffer.h"
+#include "policy/base64.h"
 #include "policy/text.h"
 
 namespace netbridge::sovguard {
@@ -69,10 +70,10 @@ void Opinion::add(const Opinion& other) {
 }
 
 std::optional<std::string> requestBody(const Question& question, std::string_view type) {
-  if (base64Size(question.content.size()) > kMaxBody) return std::nullopt;
+  if (policy::base64Size(question.content.size()) > kMaxBody) return std::nullopt;
   std::string body = fmt::format(
       R"({{"content":"{}","mimeType":"{}","context":{{"path":{},"executes_on_host":{}}}}})",
-      toBase64(question.content), type, quote(policy::toValidUtf8(question.path)),
+      policy::toBase64(question.content), type, quote(policy::toValidUtf8(question.path)),
       question.runsOnHost);
   if (body.size() > kMaxBody) return std::nullopt;
   return body;

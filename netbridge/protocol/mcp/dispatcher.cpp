@@ -8,6 +8,7 @@
 #include "netbridge/protocol/json_text.h"
 #include "netbridge/protocol/mcp/tools.h"
 #include "netbridge/protocol/tool_call.h"
+#include "policy/base64.h"
 #include "policy/text.h"
 
 namespace netbridge::mcp {
@@ -150,7 +151,7 @@ void checkMirror(const Mirror& mirror, std::string_view method, const json::valu
   check("MCP-Protocol-Version", mirror.version, version);
   check("Mcp-Method", mirror.method, method);
   const std::string_view name = method == "tools/call" ? textField(params, "name") : "";
-  const bool encoded = mirror.name == fmt::format("=?base64?{}?=", toBase64(name));
+  const bool encoded = mirror.name == fmt::format("=?base64?{}?=", policy::toBase64(name));
   if (!encoded) check("Mcp-Name", mirror.name, name);
 }
 

@@ -5,8 +5,8 @@
 #include <cctype>
 
 #include "ipc/bytes.h"
-#include "netbridge/protocol/json_text.h"
 #include "netbridge/protocol/mcp/tools.h"
+#include "policy/base64.h"
 #include "policy/units.h"
 
 namespace netbridge::mcp {
@@ -85,12 +85,12 @@ Reply renderMedia(const Served& call) {
   const std::string_view path = ipc::view(call.result.getPath());
   Reply::Media media{mimeTypeOf(path), fileUri(hostPath(call.root, path))};
   const size_t room = call.room.less(media.uri.size()).escaped;
-  if (base64Size(bytes.size()) > room) {
+  if (policy::base64Size(bytes.size()) > room) {
     return Reply::error(fmt::format(
         "{} is too large for one reply: it has {}, and {} fit. Ask the user for a smaller copy.",
         call.path, policy::formatSize(bytes.size()), policy::formatSize(room / 4 * 3)));
   }
-  return {.body = toBase64(bytes), .media = std::move(media)};
+  return {.body = policy::toBase64(bytes), .media = std::move(media)};
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <sodium.h>
 
+#include "policy/base64.h"
 #include "supervisor/settings/diagnostics.h"
 #include "supervisor/settings/project.h"
 
@@ -35,20 +35,13 @@ std::vector<std::string> serverNames(const ImageReference& image) {
   return names;
 }
 
-std::string inBase64(const std::string& bytes) {
-  std::string text(sodium_base64_encoded_len(bytes.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
-  return sodium_bin2base64(text.data(), text.size(),
-                           reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-                           sodium_base64_VARIANT_ORIGINAL);
-}
-
 Json askCredentialHelper(const std::string& helper, const std::string& server,
                          const HostInput& host) {
   const Json answer = Json::parse(host.askLoginHelper(helper, server));
   const std::string user = answer.at("Username");
   const std::string secret = answer.at("Secret");
-  if (user == "<token>") return {{"auth", inBase64(user + ':')}, {"identitytoken", secret}};
-  return {{"auth", inBase64(user + ':' + secret)}};
+  if (user == "<token>") return {{"auth", policy::toBase64(user + ':')}, {"identitytoken", secret}};
+  return {{"auth", policy::toBase64(user + ':' + secret)}};
 }
 
 // Null if there is none.

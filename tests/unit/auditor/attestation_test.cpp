@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::string spelled(const SigningKey& key) {
-  return toBase64(asBytes(key.publicKey()));
+  return encodeKey(key.publicKey());
 }
 
 // Its session reads two files, lists a folder, writes a file, and is refused three times.

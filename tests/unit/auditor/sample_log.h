@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "auditor/log_writer.h"
+#include "auditor/public_key.h"
 #include "auditor/verifier.h"
 #include "ipc/bytes.h"
 #include "ipc/digest.h"
@@ -80,7 +81,7 @@ struct SampleLog {
     }
   }
 
-  std::string base64Key() const { return toBase64(asBytes(key.publicKey())); }
+  std::string base64Key() const { return encodeKey(key.publicKey()); }
   Checkpoint checkpoint(size_t count) const { return {count, ipc::contentHash(lines[count - 1])}; }
 
   SigningKey key;

@@ -34,7 +34,7 @@ void appendSigned(Lines& lines, const SigningKey& key, std::string_view members)
 
 std::string announcing(std::string_view operation, const SigningKey& key, int format = 1) {
   return fmt::format(R"("operation":"{}","format":{},"publicKey":"{}")", operation, format,
-                     toBase64(asBytes(key.publicKey())));
+                     encodeKey(key.publicKey()));
 }
 
 class VerifierTest : public testing::Test {

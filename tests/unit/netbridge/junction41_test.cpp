@@ -4,6 +4,7 @@
 #include "netbridge/protocol/json_text.h"
 #include "netbridge/protocol/junction41/tools.h"
 #include "netbridge/protocol/socketio/packet.h"
+#include "policy/base64.h"
 #include "tests/unit/netbridge/exchange.h"
 
 namespace netbridge::junction41 {
@@ -119,9 +120,9 @@ TEST(RelayResult, SaysWhenItHasNoLogEntry) {
 
 TEST(RelayKey, IsExactly32BytesInBase64) {
   const std::string key(32, '\xFE');
-  EXPECT_EQ(decodeKey(toBase64(key)), key);
-  EXPECT_EQ(decodeKey(toBase64(key + "x")), "");
-  EXPECT_EQ(decodeKey(toBase64(key.substr(1))), "");
+  EXPECT_EQ(decodeKey(policy::toBase64(key)), key);
+  EXPECT_EQ(decodeKey(policy::toBase64(key + "x")), "");
+  EXPECT_EQ(decodeKey(policy::toBase64(key.substr(1))), "");
   EXPECT_EQ(decodeKey(std::string(44, '!')), "");
 }
 

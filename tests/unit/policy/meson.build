@@ -2,6 +2,7 @@ unit_suites += {
   'policy': {
     'sources': files(
       'access_test.cpp',
+      'base64_test.cpp',
       'glob_test.cpp',
       'limits_test.cpp',
       'path_test.cpp',

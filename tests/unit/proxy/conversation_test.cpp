@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <zlib.h>
 
+#include "policy/base64.h"
 #include "tests/unit/proxy/bench.h"
 #include "tests/unit/support/dice.h"
 
@@ -88,7 +89,7 @@ TEST(Conversation, AnEncodedKeyIsFoundToo) {
   const Bench bench;
   const Disguises& disguises = bench.keyring.disguises();
   for (const char* lead : {"", "a", "ab"}) {
-    const std::string encoded = toBase64(lead + kKey + "tail");
+    const std::string encoded = policy::toBase64(lead + kKey + "tail");
     EXPECT_THAT(disguises.apply(encoded), Not(HasSubstr(encoded.substr(4, 6))));
   }
 }
