@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <thread>
+#include <vector>
 
 #include "tests/unit/support/scratch.h"
 
