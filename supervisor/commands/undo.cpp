@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "policy/confine/profiles.h"
 #include "policy/text.h"
 #include "policy/units.h"
@@ -81,7 +83,7 @@ class Undo {
       committer_.emplace(project_, buyersRules(true));
     }
     // A commit is not taken back in part.
-    if (wish_.last == 0 && wish_.paths.front().isRoot()) {
+    if (wish_.last == 0 && std::ranges::any_of(wish_.paths, &RelativePath::isRoot)) {
       commits_.emplace(project_, folder_.get(), dryRun_);
     }
     const policy::Confined confined =

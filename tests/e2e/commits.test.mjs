@@ -38,6 +38,8 @@ test('the branch moves, what was uncommitted stays so, and undo moves it back', 
   assert.equal(onHost(box, STATE), before);
   await said(box, APPLY);
   assert.equal(onHost(box, `git fsck; ${STATE}`), after);
+  await said(box, [...UNDO, 'a', '.']);
+  assert.equal(onHost(box, STATE), before);
 });
 
 test("the buyer's newer commits are merged, and the next run starts from the merge", async (t) => {
