@@ -119,10 +119,12 @@ bool ControlSocket::anyAttached() const {
 }
 
 void ControlSocket::broadcast(ipc::Draft<ipc::FromSession>& message) {
-  clients_.remove_if([](const auto& client) { return client->link->backlog() > kMaxBacklog; });
+  const size_t dropped =
+      clients_.remove_if([](const auto& client) { return client->link->backlog() > kMaxBacklog; });
   for (const auto& client : clients_) {
     if (client->attached) client->link->send(message);
   }
+  if (dropped > 0) onLeft_();
 }
 
 }  // namespace supervisor
