@@ -45,6 +45,7 @@ ipc = declare_dependency(
     schema_sources,
     'channel.cpp',
     'digest.cpp',
+    'exec.cpp',
     'extended.cpp',
     'fd.cpp',
     'frame.cpp',

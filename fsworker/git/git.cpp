@@ -7,6 +7,7 @@
 #include <csignal>
 #include <utility>
 
+#include "ipc/exec.h"
 #include "policy/confine/bwrap.h"
 #include "policy/text.h"
 
@@ -23,13 +24,6 @@ constexpr std::pair<std::string_view, std::string_view> kQuietSettings[] = {
     {"core.fsmonitor", "false"},
     {"protocol.allow", "never"},
 };
-
-std::vector<char*> pointersTo(Words& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 // In a list of paths, as git reads one. A colon would otherwise end it.
 std::string quotedPath(const Path& path) {
@@ -69,9 +63,9 @@ Running::~Running() {
 bool Running::answer() {
   int status = 0;
   ipc::check(waitpid(std::exchange(id_, 0), &status, 0), "cannot wait for git");
-  if (WIFSIGNALED(status)) fail(128 + WTERMSIG(status));
-  if (WEXITSTATUS(status) > 1) fail(WEXITSTATUS(status));
-  return WEXITSTATUS(status) == 0;
+  status = ipc::exitStatusOf(status);
+  if (status > 1) fail(status);
+  return status == 0;
 }
 
 void Running::finish() {
@@ -157,9 +151,8 @@ std::string Git::line(const Words& arguments) const {
 Running Git::start(const Words& arguments, int input, int output) const {
   Words words = arguments;
   words.insert(words.begin(), "git");
-  Words variables = environment_;
-  const std::vector<char*> argv = pointersTo(words);
-  const std::vector<char*> envp = pointersTo(variables);
+  const std::vector<char*> argv = ipc::pointersTo(words);
+  const std::vector<char*> envp = ipc::pointersTo(environment_);
   ipc::Fd errors = ipc::makeMemoryFile({});
   const pid_t id = ipc::check(fork(), "cannot start git");
   if (id != 0) return {id, arguments.front(), std::move(errors)};

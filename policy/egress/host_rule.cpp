@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
+#include "policy/port.h"
 #include "policy/text.h"
 
 namespace policy {
@@ -30,13 +30,6 @@ HostAndPort splitOffPort(std::string_view text) {
     parts.host = parts.host.substr(1, parts.host.size() - 2);
   }
   return parts;
-}
-
-std::optional<uint16_t> parsePortNumber(std::string_view text) {
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc() || end != text.end() || port == 0) return std::nullopt;
-  return port;
 }
 
 std::string normalName(std::string_view text) {
@@ -92,7 +85,7 @@ HostRule HostRule::parse(std::string_view text) {
   HostRule rule;
   const auto [host, port] = splitOffPort(text);
   if (port) {
-    rule.port_ = parsePortNumber(*port);
+    rule.port_ = parsePort(*port);
     if (!rule.port_) throw fault("the port must be a number from 1 to 65535");
   }
   std::string name = normalName(host);

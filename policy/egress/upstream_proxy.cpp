@@ -9,6 +9,7 @@
 #include "policy/base64.h"
 #include "policy/egress/host_rule.h"
 #include "policy/letter_case.h"
+#include "policy/port.h"
 #include "policy/text.h"
 
 namespace policy {
@@ -83,9 +84,8 @@ UpstreamProxy UpstreamProxy::parse(std::string_view url) {
 
   proxy.port_ = kHttpPort;
   if (const size_t colon = rest.rfind(':'); colon != rest.npos && !rest.ends_with(']')) {
-    const auto [end, error] = std::from_chars(rest.begin() + colon + 1, rest.end(), proxy.port_);
-    requireOfUrl(error == std::errc() && end == rest.end() && proxy.port_ != 0,
-                 "has a port that is not from 1 to 65535");
+    proxy.port_ = parsePort(rest.substr(colon + 1)).value_or(0);
+    requireOfUrl(proxy.port_ != 0, "has a port that is not from 1 to 65535");
     rest = rest.substr(0, colon);
   }
   const bool bracketed = rest.starts_with('[') && rest.ends_with(']');

@@ -1,10 +1,10 @@
 #include "supervisor/buyer/widening.h"
 
-#include <charconv>
 #include <stdexcept>
 
 #include "ipc/bytes.h"
 #include "policy/egress/host_rule.h"
+#include "policy/port.h"
 #include "policy/text.h"
 
 namespace supervisor {
@@ -17,13 +17,11 @@ void writeAllow(std::string_view host, ipc::ToSession::Builder request) {
 }
 
 void writePublish(std::string_view port, ipc::ToSession::Builder request) {
-  port = policy::trim(port);
-  uint16_t number = 0;
-  const auto [end, error] = std::from_chars(port.begin(), port.end(), number);
-  if (error != std::errc() || end != port.end() || number == 0) {
+  const std::optional<uint16_t> number = policy::parsePort(policy::trim(port));
+  if (!number) {
     throw std::invalid_argument("name one port, from 1 to 65535; it is the same on the host");
   }
-  request.setPublish(number);
+  request.setPublish(*number);
 }
 
 }  // namespace supervisor

@@ -1,5 +1,5 @@
-#include <charconv>
 
+#include "policy/port.h"
 #include "supervisor/buyer/web/page_host.h"
 #include "supervisor/commands/commands.h"
 
@@ -9,10 +9,8 @@ namespace {
 uint16_t portToListenOn(std::string_view address) {
   const size_t colon = address.rfind(':');
   const std::string_view host = address.substr(0, colon);
-  const std::string_view digits = address.substr(colon + 1);
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
-  if (colon == address.npos || error != std::errc() || end != digits.end()) {
+  const std::optional<uint16_t> port = policy::parsePortOrZero(address.substr(colon + 1));
+  if (colon == address.npos || !port) {
     throw UsageError("--listen takes 127.0.0.1:PORT, with a port up to 65535");
   }
   if (host != "127.0.0.1" && host != "localhost" && host != "[::1]") {
@@ -20,7 +18,7 @@ uint16_t portToListenOn(std::string_view address) {
         "--listen: the page is served only at 127.0.0.1; from another machine, reach it with "
         "ssh -L PORT:127.0.0.1:PORT");
   }
-  return port;
+  return *port;
 }
 
 int run(const Arguments& arguments) {

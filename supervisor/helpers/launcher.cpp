@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "supervisor/launcher/spawn.h"
+#include "ipc/exec.h"
 
 namespace supervisor {
 namespace {
@@ -94,7 +94,7 @@ pid_t forkWithLine(Scope scope, bool takesOver) {
 void keepOnly(std::vector<int> descriptors) {
   constexpr int kFirst = STDERR_FILENO + 1;
   descriptors.push_back(ownLine().socket.release());
-  launcher::placeDescriptors(descriptors, kFirst);
+  ipc::check(ipc::placeDescriptors(descriptors, kFirst), "cannot keep the descriptors");
   ownLine().socket = ipc::Fd(kFirst + static_cast<int>(descriptors.size()) - 1);
 }
 

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "ipc/exec.h"
 #include "ipc/xdg.h"
 #include "supervisor/launcher/server.h"
 
@@ -97,7 +98,7 @@ void standApart(int line) {
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
   const int nothing = ipc::check(open("/dev/null", O_RDWR), "/dev/null");
-  placeDescriptors({nothing, nothing, nothing, line});
+  ipc::check(ipc::placeDescriptors({nothing, nothing, nothing, line}), "cannot keep the line");
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "supervisor/launcher/spawn.h"
 
-#include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -9,16 +8,11 @@
 #include <csignal>
 #include <cstdio>
 
+#include "ipc/exec.h"
 #include "policy/confine/start_guard.h"
 
 namespace supervisor::launcher {
 namespace {
-
-std::vector<char*> pointersTo(const Words& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
-  return pointers;
-}
 
 // bwrap's --new-session comes too late to keep Ctrl-C from killing bwrap itself.
 void leaveJob(const Launch& launch) {
@@ -45,7 +39,7 @@ void setUp(Order& order, const Launch& launch) {
   for (const int door : order.doors) ipc::writeAll(door, "0", "cannot enter the cgroup");
   for (const int space : order.namespaces) ipc::check(setns(space, 0), "cannot enter the stage");
   if (launch.prepare) launch.prepare(order);
-  placeDescriptors(order.descriptors);
+  ipc::check(ipc::placeDescriptors(order.descriptors), "cannot pass the descriptors");
   if (!order.owner.empty()) becomeOwner(order.owner.at(0), order.owner.at(1));
 }
 
@@ -56,7 +50,8 @@ void setUp(Order& order, const Launch& launch) {
     _exit(EXIT_SUCCESS);
   }
   const std::string& program = launch.words.at(0);
-  execve(program.c_str(), pointersTo(launch.words).data(), pointersTo(launch.environment).data());
+  execve(program.c_str(), ipc::pointersTo(launch.words).data(),
+         ipc::pointersTo(launch.environment).data());
   ipc::throwErrno("cannot run " + program);
 } catch (const std::exception& error) {
   dprintf(STDERR_FILENO, "%s\n", error.what());
@@ -64,14 +59,6 @@ void setUp(Order& order, const Launch& launch) {
 }
 
 }  // namespace
-
-void placeDescriptors(std::vector<int> descriptors, int first) {
-  const int end = first + static_cast<int>(descriptors.size());
-  // Copies above the targets, so that placing one cannot overwrite the source of the next.
-  for (int& fd : descriptors) fd = ipc::check(fcntl(fd, F_DUPFD, end), "cannot copy a descriptor");
-  for (int fd = first; fd < end; ++fd) ipc::check(dup2(descriptors[fd - first], fd), "dup2");
-  closefrom(end);
-}
 
 Spawned spawn(Order& order, const Launch& launch, bool asSibling) {
   int handle = -1;

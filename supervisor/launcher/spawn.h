@@ -37,7 +37,4 @@ struct Spawned {
 /// A sibling is a child of the launcher's own parent.
 Spawned spawn(Order& order, const Launch& launch, bool asSibling);
 
-/// Makes these the descriptors from `first` on, and closes all higher ones.
-void placeDescriptors(std::vector<int> descriptors, int first = 0);
-
 }  // namespace supervisor::launcher

@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "ipc/exec.h"
 #include "supervisor/helpers/launcher.h"
 
 namespace supervisor {
@@ -75,7 +76,7 @@ void Detachment::waitFor(pid_t child) const {
   // For a script. A terminal has it in the banner.
   if (hasStarted && isatty(STDOUT_FILENO) == 0) std::puts(session);
   std::fflush(stdout);
-  _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  _exit(ipc::exitStatusOf(status));
 }
 
 void Detachment::leaveTerminal() const {

@@ -4,11 +4,11 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
 
+#include "policy/port.h"
 #include "policy/text.h"
 
 namespace netbridge::socketio {
@@ -28,12 +28,6 @@ void require(bool holds, std::string_view complaint) {
   if (!holds) throw std::invalid_argument(std::string(complaint));
 }
 
-bool isPort(std::string_view text) {
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  return error == std::errc() && end == text.end() && port != 0;
-}
-
 void splitAuthority(Endpoint& endpoint) {
   std::string_view host = endpoint.authority;
   endpoint.port = endpoint.secure ? "443" : "80";
@@ -46,7 +40,7 @@ void splitAuthority(Endpoint& endpoint) {
   require(!host.empty(), "names no host");
   require(bracketed || host.find_first_of(":[]") == std::string::npos,
           "must have an IPv6 address in brackets");
-  require(isPort(endpoint.port), "has a port that is not from 1 to 65535");
+  require(policy::parsePort(endpoint.port).has_value(), "has a port that is not from 1 to 65535");
   endpoint.host = host;
 }
 

@@ -1,9 +1,9 @@
 #include "netbridge/relay/connector/servers.h"
 
-#include <charconv>
 #include <cstdint>
 #include <stdexcept>
 
+#include "policy/port.h"
 #include "policy/text.h"
 
 namespace netbridge::relay {
@@ -23,10 +23,9 @@ void parseHostAndPort(std::string_view text, BusAddress& address) {
   text = text.substr(0, slash);
   address.port = kRedisPort;
   if (const size_t colon = text.rfind(':'); colon != text.npos && !text.ends_with(']')) {
-    uint16_t port = 0;
-    const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), port);
-    if (error != std::errc() || end != text.end() || port == 0) refuseBusUrl();
-    address.port = port;
+    const std::optional<uint16_t> port = policy::parsePort(text.substr(colon + 1));
+    if (!port) refuseBusUrl();
+    address.port = *port;
     text = text.substr(0, colon);
   }
   const bool bracketed = text.starts_with('[') && text.ends_with(']');

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "ipc/exec.h"
 #include "netbridge/relay/program/service.h"
 #include "netbridge/relay/program/state_folder.h"
 #include "policy/confine/bwrap.h"
@@ -39,17 +40,13 @@ std::vector<std::string> commandLine(const fs::path& state, int gate) {
 }
 
 // `descriptors` become its 0, 1, 2 and so on. It inherits no others, and no environment.
-[[noreturn]] void become(std::vector<std::string> words, std::vector<int> descriptors, int gate) {
-  const int count = static_cast<int>(descriptors.size());
-  bool ready = setsid() >= 0 && policy::guardStart(gate);
-  // Copies above the targets, so that placing one cannot overwrite the source of the next.
-  for (int& fd : descriptors) fd = fcntl(fd, F_DUPFD, count);
-  for (int fd = 0; fd < count; ++fd) ready = dup2(descriptors[fd], fd) == fd && ready;
-  closefrom(count);
-  std::vector<char*> arguments(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+[[noreturn]] void become(const std::vector<std::string>& words, std::vector<int> descriptors,
+                         int gate) {
   char* environment[] = {nullptr};
-  if (ready) execve(arguments[0], arguments.data(), environment);
+  if (setsid() >= 0 && policy::guardStart(gate) &&
+      ipc::placeDescriptors(std::move(descriptors)) == 0) {
+    execve(words.front().c_str(), ipc::pointersTo(words).data(), environment);
+  }
   perror(("cannot run " + words.front()).c_str());
   _exit(EXIT_FAILURE);
 }
@@ -122,7 +119,7 @@ void Keeper::awaitExit() {
   complaints_ = {};
   int status = 0;
   ipc::check(waitpid(bwrap_, &status, 0), "waitpid");
-  status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  status = ipc::exitStatusOf(status);
   if (status == 0) return;
   if (said.empty()) throw std::runtime_error("the relay " + policy::describeExit(status));
   throw std::runtime_error(said.starts_with("bwrap") ? said + "\n" + policy::adviceForBwrap(said)

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 #include <memory>
 #include <stdexcept>
 
 #include "netbridge/protocol/socketio/endpoint.h"
+#include "policy/port.h"
 
 namespace netbridge::relay {
 namespace {
@@ -31,9 +31,7 @@ ListenAddress split(std::string_view address) {
   const std::string_view port = address.substr(colon + 1);
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
-  uint16_t number = 0;
-  const auto [end, error] = std::from_chars(port.begin(), port.end(), number);
-  if (colon == address.npos || host.empty() || error != std::errc() || end != port.end() ||
+  if (colon == address.npos || host.empty() || !policy::parsePortOrZero(port) ||
       (!bracketed && host.find(':') != host.npos)) {
     throw std::invalid_argument(
         "--listen takes HOST:PORT, such as 127.0.0.1:8441 or [::1]:0, with a port up to 65535");

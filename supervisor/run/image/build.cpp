@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "ipc/digest.h"
+#include "ipc/exec.h"
 #include "policy/confine/bwrap.h"
 #include "policy/text.h"
 #include "policy/units.h"
@@ -140,7 +141,7 @@ class Builder {
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(process_, &status, 0));
     process_ = 0;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return ipc::exitStatusOf(status);
   }
 
   uint64_t maxBytes_;

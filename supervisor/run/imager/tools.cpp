@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <iomanip>
 #include <sstream>
 
+#include "ipc/exec.h"
 #include "ipc/fd.h"
 #include "policy/confine/bwrap.h"
 #include "policy/text.h"
@@ -19,13 +19,6 @@ namespace {
 
 // As in the OCI distribution specification.
 constexpr size_t kMaxDocument = size_t{4} << 20;
-
-std::vector<char*> asArguments(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  std::ranges::transform(strings, pointers.begin(),
-                         [](const std::string& it) { return const_cast<char*>(it.c_str()); });
-  return pointers;
-}
 
 std::string readBack(const ipc::Fd& file) {
   ipc::check(lseek(file.get(), 0, SEEK_SET), "lseek");
@@ -61,8 +54,8 @@ std::string runTool(const std::vector<std::string>& words,
   posix_spawn_file_actions_adddup2(&streams, output.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&streams, complaints.get(), STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, tool.c_str(), &streams, nullptr, asArguments(words).data(),
-                                 asArguments(variables).data());
+  const int error = posix_spawnp(&child, tool.c_str(), &streams, nullptr,
+                                 ipc::pointersTo(words).data(), ipc::pointersTo(variables).data());
   posix_spawn_file_actions_destroy(&streams);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + tool);
 
@@ -71,9 +64,8 @@ std::string runTool(const std::vector<std::string>& words,
   if (status == 0) return readBack(output);
   const std::string cause = causeIn(readBack(complaints));
   if (!cause.empty()) throw std::runtime_error(fmt::format("{} says: {}", tool, cause));
-  throw std::runtime_error(fmt::format(
-      "{} {}", tool,
-      policy::describeExit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status))));
+  throw std::runtime_error(
+      fmt::format("{} {}", tool, policy::describeExit(ipc::exitStatusOf(status))));
 }
 
 std::string readSmallFile(const std::filesystem::path& file) {

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "ipc/bytes.h"
+#include "ipc/exec.h"
 #include "policy/confine/confine.h"
 #include "policy/text.h"
 
@@ -31,13 +32,6 @@ std::string_view searchPath(const std::vector<std::string>& environment) {
     if (variable.starts_with("PATH=")) return variable.substr(variable.find('=') + 1);
   }
   return "/usr/local/bin:/usr/bin:/bin";
-}
-
-std::vector<char*> pointersTo(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  std::ranges::transform(strings, pointers.begin(),
-                         [](const std::string& it) { return const_cast<char*>(it.c_str()); });
-  return pointers;
 }
 
 void restoreSignals() {
@@ -102,7 +96,7 @@ void Command::become(const std::array<ipc::Fd, 3>& streams, int terminal) const 
     if (maxMemory_ != 0) policy::fixLimit(RLIMIT_DATA, maxMemory_);
     restoreSignals();
     // Unlike execve, this hands a script without a #! line to the shell.
-    execvpe(program_.c_str(), pointersTo(words_).data(), pointersTo(environment_).data());
+    execvpe(program_.c_str(), ipc::pointersTo(words_).data(), ipc::pointersTo(environment_).data());
     if (errno != ENOENT) ipc::throwErrno("exec");
     status = kNotFound;
     if (inImage_) throw std::runtime_error("its interpreter or its loader is not in the image");

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ipc/bytes.h"
+#include "ipc/exec.h"
 #include "policy/confine/evidence.h"
 
 namespace init {
@@ -217,8 +218,7 @@ void Keeper::noteChange(int status) {
     return send([](auto it) { it.setStopped(); });
   }
   job_ = 0;
-  exitStatus_ =
-      static_cast<uint8_t>(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  exitStatus_ = static_cast<uint8_t>(ipc::exitStatusOf(status));
 }
 
 void Keeper::reportExit() {

@@ -13,6 +13,7 @@
 #include <chrono>
 
 #include "ipc/bytes.h"
+#include "ipc/exec.h"
 #include "policy/text.h"
 #include "supervisor/run/init/machine/machine.h"
 #include "supervisor/run/vm/wiring.h"
@@ -31,7 +32,7 @@ constexpr std::chrono::minutes kTimeForEngine{5};
 
 constexpr int kNoSuchProgram = 127;
 
-pid_t startLogged(std::vector<std::string> words, std::vector<std::string> environment) {
+pid_t startLogged(const std::vector<std::string>& words, std::vector<std::string> environment) {
   const pid_t child = ipc::check(fork(), "cannot start a process");
   if (child != 0) return child;
   const int log = open(kEngineLog, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
@@ -39,9 +40,7 @@ pid_t startLogged(std::vector<std::string> words, std::vector<std::string> envir
   setsid();
   setenv("PATH", kEnginePath, 1);
   for (std::string& variable : environment) putenv(variable.data());
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  execvp(pointers[0], pointers.data());
+  execvp(words.front().c_str(), ipc::pointersTo(words).data());
   _exit(kNoSuchProgram);
 }
 

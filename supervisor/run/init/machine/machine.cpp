@@ -19,6 +19,7 @@
 
 #include "ipc/bytes.h"
 #include "ipc/channel.h"
+#include "ipc/exec.h"
 #include "ipc/loopback.h"
 #include "ipc/tunnels.h"
 #include "policy/confine/bwrap.h"
@@ -103,9 +104,7 @@ void reapUntilKeeperFails(ipc::Watch& watch, int signals, pid_t keeper) {
   for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
     // After a good end, its last words may still be on their way, and the host ends the VM.
     if (child != keeper || status == 0) continue;
-    throw std::runtime_error("jailbox-init " + policy::describeExit(WIFEXITED(status)
-                                                                        ? WEXITSTATUS(status)
-                                                                        : 128 + WTERMSIG(status)));
+    throw std::runtime_error("jailbox-init " + policy::describeExit(ipc::exitStatusOf(status)));
   }
   watch.onceReadable([&watch, signals, keeper] { reapUntilKeeperFails(watch, signals, keeper); });
 }

@@ -5,9 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "ipc/bytes.h"
+#include "ipc/exec.h"
 #include "ipc/frame.h"
 #include "ipc/guest.capnp.h"
 #include "policy/confine/evidence.h"
@@ -17,24 +19,20 @@ namespace {
 
 constexpr size_t kMaxTenantLine = 500;
 
-[[noreturn]] void becomeTenant(std::vector<std::string>& words, std::vector<int> descriptors,
+[[noreturn]] void becomeTenant(const std::vector<std::string>& words, std::vector<int> descriptors,
                                int output) {
   descriptors.insert(descriptors.begin(), STDERR_FILENO + 1, Tenant::kOutput);
-  const int count = static_cast<int>(descriptors.size());
-  // Copies above the targets, so that placing one cannot overwrite the source of the next.
-  for (int& fd : descriptors) fd = fcntl(fd == Tenant::kOutput ? output : fd, F_DUPFD, count);
-  for (int fd = 0; fd < count; ++fd) dup2(descriptors[fd], fd);
-  closefrom(count);
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  execvp(pointers[0], pointers.data());
-  std::perror(pointers[0]);
+  std::ranges::replace(descriptors, Tenant::kOutput, output);
+  const char* program = words.front().c_str();
+  if (ipc::placeDescriptors(std::move(descriptors)) == 0)
+    execvp(program, ipc::pointersTo(words).data());
+  std::perror(program);
   _exit(EXIT_FAILURE);
 }
 
 }  // namespace
 
-Tenant::Tenant(std::vector<std::string> words, const std::vector<int>& descriptors) {
+Tenant::Tenant(const std::vector<std::string>& words, const std::vector<int>& descriptors) {
   auto [ours, theirs] = ipc::makeSocketPair();
   id_ = ipc::check(fork(), "cannot start a process");
   if (id_ == 0) becomeTenant(words, descriptors, theirs.get());

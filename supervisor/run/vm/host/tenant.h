@@ -18,7 +18,7 @@ class Tenant {
   static constexpr int kOutput = -1;
 
   /// It gets `descriptors` from 3 on, and no others.
-  Tenant(std::vector<std::string> words, const std::vector<int>& descriptors);
+  Tenant(const std::vector<std::string>& words, const std::vector<int>& descriptors);
 
   int output() const { return output_.get(); }
 
