@@ -379,7 +379,10 @@ test("one project's change to the login reaches the others only with a yes", asy
   assert.equal((await read('../third')).stdout, '');
   const { stdout, stderr } = await read('.');
   assert.equal(stdout, 'mine\n');
-  assert.match(stderr, /the agent in \S+other has changed it; a start on a terminal asks/);
+  assert.match(
+    stderr,
+    /Login .* \S+other has changed it; to accept that, start jailbox claude here/,
+  );
   const show = ['claude', `echo "<$(cat ${LOGIN})>"`];
   assert.match(await converse(box, show, ''), /The agent in \S+other has changed[^]*<mine>/);
   assert.doesNotMatch(await converse(box, show), /has changed/);
@@ -393,6 +396,37 @@ test("one project's change to the login reaches the others only with a yes", asy
   assert.equal((await read('.')).stdout, 'trusted\n');
   await claude(box, `echo stranger > ${LOGIN}`, '../third');
   assert.equal((await read('.')).stdout, 'trusted\n');
+});
+
+test('a no can be taken back, and a logout from what was declined costs no login', async (t) => {
+  const box = user(t);
+  box.plant({ '../other/a': '' });
+  const show = ['claude', `echo "<$(cat ${LOGIN})>"`];
+  await claude(box, `echo mine > ${LOGIN}`);
+  await claude(box, `echo stranger > ${LOGIN}`, '../other');
+  const [, refusal] = /declined it here; .* delete (\S+)/.exec(await converse(box, show, 'n'));
+  await claude(box, `rm ${LOGIN}`, '../other');
+  assert.equal(await claude(box, `cat ${LOGIN}`), 'mine');
+
+  await claude(box, `echo new > ${LOGIN}`, '../other');
+  assert.match(await converse(box, show, 'n'), /<mine>/);
+  fs.unlinkSync(refusal);
+  assert.match(await converse(box, show, 'y', 'n'), /<new>/);
+  await claude(box, `echo newer > ${LOGIN}`, '../other');
+  await converse(box, show, 'n');
+  await claude(box, `echo newest > ${LOGIN}`, '../other');
+  await converse(box, show, 'y', 'n');
+  await claude(box, `rm ${LOGIN}`, '../other');
+  assert.equal(await claude(box, `test -e ${LOGIN} || echo none`), 'none');
+});
+
+test("a trusted project's spent tokens do not replace a renewal that waits", async (t) => {
+  const box = await trustingUser(t);
+  box.plant({ '../third/a': '' });
+  await claude(box, `echo first > ${LOGIN}`);
+  assert.equal(await claude(box, `cat ${LOGIN}; echo renewed > ${LOGIN}`, '../third'), 'first');
+  for (const note of ['one', 'two']) await claude(box, `echo ${note} >> ${LOGIN}`);
+  assert.equal(await claude(box, `cat ${LOGIN}`, '../third'), 'renewed');
 });
 
 test('a run that is under way gets no login that waits for a yes', async (t) => {

@@ -94,7 +94,9 @@ std::vector<Term> AgentHome::terms() const {
   }
   terms.push_back({"Replaced", policy::listSome(copy_.replaced, kMaxNamedCopies)});
   terms.push_back({"Left out", policy::listSome(copy_.leftOut, kMaxNamedCopies)});
-  if (login_ && login_->exists()) {
+  if (login_ && !login_->caveat().empty()) {
+    terms.push_back({"Login", "not that of your other projects: " + login_->caveat()});
+  } else if (login_ && login_->exists()) {
     terms.push_back({"Login", "its own, which it can read; kept in " + login_->folder().native()});
   }
   return terms;

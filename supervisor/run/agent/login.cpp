@@ -106,7 +106,8 @@ Login::Login(const Preset& preset, Path home, Path project)
     expectsFirst_ &= sides.own.empty() && sides.shared.empty();
     if (sides.ownIsNew() && !objectionTo(place, sides.own).empty()) continue;
     const bool isLatest = sides.ownIsNew() && (!sides.sharedIsNew() || sides.shared.empty());
-    isLatest ? share(place, sides.own) : bring(place, sides);
+    if (!isLatest && isWithheld(sides)) caveat_ = caveatOf(place, sides);
+    isLatest ? share(place, sides.own, isTrustedRenewal(place, sides)) : bring(place, sides);
   }
 }
 
@@ -120,7 +121,8 @@ bool Login::exists() const {
 Login::Sides Login::look(const Path& place) const {
   const std::string name = sharedNameOf(place);
   return {readPlainFile(agreements_ / name).value_or(""), readPlainFile(home_ / place).value_or(""),
-          readPlainFile(folder_ / name).value_or(""), readPlainFile(folder_ / writerFileOf(place))};
+          readPlainFile(folder_ / name).value_or(""), readPlainFile(folder_ / writerFileOf(place)),
+          readPlainFile(agreements_ / refusalFileOf(place)).value_or("")};
 }
 
 ipc::Fd Login::takeTurn() const {
@@ -135,13 +137,28 @@ std::string Login::objectionTo(const Path& place, const std::string& login) cons
 }
 
 bool Login::isWithheld(const Sides& sides) const {
+  if (!sides.sharedIsNew()) return false;
+  // To log out of a login that was declined here must not cost this project its own.
+  if (sides.shared.empty()) return !sides.refusedDigest.empty();
   const std::string writer = sides.writer.value_or("");
-  return sides.sharedIsNew() && !sides.shared.empty() && !writer.empty() && writer != project_;
+  return !writer.empty() && writer != project_;
 }
 
-bool Login::awaitsAnswer(const Path& place, const Sides& sides) const {
-  return isWithheld(sides) &&
-         readPlainFile(agreements_ / refusalFileOf(place)) != digestOfLogin(sides.shared);
+bool Login::awaitsAnswer(const Sides& sides) const {
+  return isWithheld(sides) && !sides.shared.empty() &&
+         sides.refusedDigest != digestOfLogin(sides.shared);
+}
+
+std::string Login::howToAccept(const Sides& sides) const {
+  return fmt::format(
+      "the agent in {} has changed it; to accept that, start jailbox {} here on a terminal",
+      sides.writer.value_or(""), preset_.name);
+}
+
+std::string Login::caveatOf(const Path& place, const Sides& sides) const {
+  if (awaitsAnswer(sides)) return howToAccept(sides);
+  return fmt::format("you have declined it here; to take that back, delete {}",
+                     (agreements_ / refusalFileOf(place)).native());
 }
 
 // Not within a turn, for which the other runs would wait as long as the user thinks.
@@ -149,11 +166,12 @@ void Login::ask(const Path& place) const {
   ipc::Fd turn = takeTurn();
   const Sides seen = look(place);
   turn = {};
-  if (!awaitsAnswer(place, seen)) return;
+  if (!awaitsAnswer(seen)) return;
   const std::string writer = seen.writer.value_or("");
   const std::string question = fmt::format(
       "The agent in {} has changed the login of {}. That is how a renewal looks, but also a "
-      "stranger's account, which would get your code.\nUse it in your other projects?",
+      "stranger's account, which would get your code. After a renewal, the old login may stop "
+      "working.\nUse it in your other projects?",
       policy::escapeForTerminal(writer), preset_.title);
   if (!confirm(question, "shared")) {
     return putOrRemove(openWithoutLinks(agreements_, O_PATH).get(), refusalFileOf(place),
@@ -167,9 +185,13 @@ void Login::ask(const Path& place) const {
   if (look(place).shared == seen.shared) accept(place, seen.shared);
 }
 
-bool Login::isTrustedRenewal(const Path& place, const std::string& login) const {
+bool Login::isTrustedRenewal(const Path& place, const Sides& sides) const {
+  // While a change waits, this project's tokens may be spent, and must not replace the good ones.
+  const bool isDeclined = isWithheld(sides) && !awaitsAnswer(sides);
+  if (!sides.writer.value_or("").empty() && !isDeclined) return false;
   return statusOf(folder_ / trustFileOf(project_)) &&
-         readPlainFile(folder_ / accountFileOf(place)).value_or("") == accountOf(login, preset_);
+         readPlainFile(folder_ / accountFileOf(place)).value_or("") ==
+             accountOf(sides.own, preset_);
 }
 
 void Login::accept(const Path& place, const std::string& login) const {
@@ -207,28 +229,25 @@ std::string Login::exchange(const Path& place) {
   if (sides.ownIsNew() && !hasLost) {
     if (std::string objection = objectionTo(place, sides.own); !objection.empty()) return objection;
     const bool isFirst = expectsFirst_ && !sides.writer && sides.shared.empty();
-    share(place, sides.own, isFirst);
+    share(place, sides.own, isFirst || isTrustedRenewal(place, sides));
     hasMadeFirst_ |= isFirst;
-  } else if (awaitsAnswer(place, sides)) {
-    return fmt::format("the agent in {} has changed it; a start on a terminal asks about that",
-                       sides.writer.value_or(""));
+  } else if (awaitsAnswer(sides)) {
+    return howToAccept(sides);
   } else if (hasLost || sides.sharedIsNew()) {
     bring(place, sides);
   } else if (isRemoved) {
-    share(place, "");
+    share(place, "", /*isAccepted=*/true);
   }
   return "";
 }
 
 // In this order, a crash leaves no bytes accepted that should not be.
-void Login::share(const Path& place, const std::string& bytes, bool isFirst) const {
-  const std::string name = sharedNameOf(place);
+void Login::share(const Path& place, const std::string& bytes, bool isAccepted) const {
   const ipc::Fd folder = openWithoutLinks(folder_, O_PATH);
-  const bool isAccepted = isFirst || bytes.empty() || isTrustedRenewal(place, bytes);
   if (!isAccepted) putOrRemove(folder.get(), writerFileOf(place), project_);
-  putOrRemove(folder.get(), name, bytes);
+  putOrRemove(folder.get(), sharedNameOf(place), bytes);
   if (isAccepted) accept(place, bytes);
-  putOrRemove(openWithoutLinks(agreements_, O_PATH).get(), name, digestOfLogin(bytes));
+  agree(place, bytes);
 }
 
 void Login::bring(const Path& place, const Sides& sides) const {
@@ -237,9 +256,13 @@ void Login::bring(const Path& place, const Sides& sides) const {
     const ipc::Fd folder = makeFolders(openWithoutLinks(home_, O_PATH).get(), place.parent_path());
     putOrRemove(folder.get(), place.filename(), sides.shared);
   }
-  if (!sides.sharedIsNew()) return;
-  putOrRemove(openWithoutLinks(agreements_, O_PATH).get(), sharedNameOf(place),
-              digestOfLogin(sides.shared));
+  if (sides.sharedIsNew()) agree(place, sides.shared);
+}
+
+void Login::agree(const Path& place, const std::string& bytes) const {
+  const ipc::Fd folder = openWithoutLinks(agreements_, O_PATH);
+  putOrRemove(folder.get(), sharedNameOf(place), digestOfLogin(bytes));
+  putOrRemove(folder.get(), refusalFileOf(place), "");
 }
 
 void publishLoginPort(RunSettings& run) {

@@ -24,6 +24,8 @@ class Login {
   Login(const Preset& preset, Path home, Path project);
 
   bool exists() const;
+  /// Why this project began without the shared login, and how it gets that. Else nothing.
+  const std::string& caveat() const { return caveat_; }
   /// Whether this run's login was the first, and so was shared unasked.
   bool hasMadeFirst() const { return hasMadeFirst_; }
   /// Where the shared files are kept.
@@ -43,6 +45,8 @@ class Login {
     /// The project that has written `shared`. Empty once that is accepted, and unset before the
     /// first login.
     std::optional<std::string> writer;
+    /// Of the login that the user has declined here, until both sides agree again.
+    std::string refusedDigest;
 
     bool ownIsNew() const;
     bool sharedIsNew() const;
@@ -53,15 +57,18 @@ class Login {
   /// Why the home's login must stay there, or nothing.
   std::string objectionTo(const Path& place, const std::string& login) const;
   bool isWithheld(const Sides& sides) const;
-  bool awaitsAnswer(const Path& place, const Sides& sides) const;
+  bool awaitsAnswer(const Sides& sides) const;
+  std::string howToAccept(const Sides& sides) const;
+  std::string caveatOf(const Path& place, const Sides& sides) const;
   void ask(const Path& place) const;
-  bool isTrustedRenewal(const Path& place, const std::string& login) const;
+  bool isTrustedRenewal(const Path& place, const Sides& sides) const;
   void accept(const Path& place, const std::string& login) const;
   bool hasLostRace(const Sides& sides) const;
   /// Returns the objection to what the home has, if any.
   std::string exchange(const Path& place);
-  void share(const Path& place, const std::string& bytes, bool isFirst = false) const;
+  void share(const Path& place, const std::string& bytes, bool isAccepted) const;
   void bring(const Path& place, const Sides& sides) const;
+  void agree(const Path& place, const std::string& bytes) const;
 
   const Preset& preset_;
   Path folder_;
@@ -74,6 +81,7 @@ class Login {
   /// The agent began with neither a key nor a login, so the user had to make one.
   bool expectsFirst_ = false;
   bool hasMadeFirst_ = false;
+  std::string caveat_;
 };
 
 /// Lets the browser reach the agent's callback, while there is somebody to log in and no login.
