@@ -82,10 +82,11 @@ std::optional<fs::path> findOnPath(std::string_view name, const Distrust& distru
 fs::path findBwrap(const Distrust& distrusts) {
   if (const auto program = findOnPath("bwrap", distrusts)) return *program;
   if (const auto distrusted = findOnPath("bwrap", {})) {
-    throw std::runtime_error(
-        fmt::format("{} lies in the project, or where a run may write or has written, so jailbox "
-                    "will not run it; install bubblewrap elsewhere",
-                    distrusted->native()));
+    throw std::runtime_error(fmt::format(
+        "{} lies in the project, or where a run may write or has written, so jailbox "
+        "will not run it; choose another folder, install bubblewrap elsewhere, or check "
+        "it and remove its folder's link from exposed/ in jailbox's state directory",
+        distrusted->native()));
   }
   throw std::runtime_error(
       "bwrap is not on the PATH, and jailbox does not run without it; install bubblewrap "

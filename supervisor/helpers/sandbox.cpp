@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "policy/confine/profiles.h"
 #include "policy/spare_name.h"
 #include "supervisor/helpers/launcher.h"
+#include "supervisor/launcher/exposed.h"
 #include "supervisor/settings/diagnostics.h"
 
 namespace supervisor {
@@ -16,6 +18,13 @@ namespace fs = std::filesystem;
 
 // bwrap's time for mounts grows with the square of their number: 1,000 take two seconds.
 constexpr size_t kMaxMasks = 200;
+
+// Or a wall or git would go missing in silence. Only once, as later the terminal may be an agent's.
+void warnOfPassingOver(const fs::path& program) {
+  static std::set<fs::path> told;
+  const std::string advice = told.insert(program).second ? launcher::adviceOnExposed(program) : "";
+  if (!advice.empty()) showWarning(fmt::format("passing over {}: {}", program.native(), advice));
+}
 
 }  // namespace
 
@@ -42,7 +51,10 @@ launcher::Order orderFor(std::string role, std::vector<std::string> arguments, S
 policy::Distrust distrustFor(const Project& project) {
   return [&project](const fs::path& program) {
     const auto question = launcher::Message::of(launcher::Request::Distrusts, program.native());
-    return project.contains(program) || askLauncher(question).take<bool>();
+    if (project.contains(program)) return true;
+    if (!askLauncher(question).take<bool>()) return false;
+    warnOfPassingOver(program);
+    return true;
   };
 }
 

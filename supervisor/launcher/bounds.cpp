@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "ipc/fd.h"
+#include "supervisor/launcher/exposed.h"
 
 namespace supervisor::launcher {
 
@@ -66,6 +67,8 @@ std::optional<std::filesystem::path> Bounds::findProgram(std::string_view name,
 
 std::filesystem::path Bounds::requireProgram(std::string_view name, const Order& order) const {
   if (const auto program = findProgram(name, order)) return *program;
+  const std::string advice = adviceOnExposed(policy::findOnPath(name, {}).value_or(""));
+  if (!advice.empty()) throw std::runtime_error(fmt::format("cannot run {}: {}", name, advice));
   throw std::runtime_error(
       fmt::format("{0} is not on the PATH (on Debian and Ubuntu: sudo apt install {0})", name));
 }

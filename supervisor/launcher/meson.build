@@ -4,6 +4,7 @@ supervisor_sources += files(
   'bundle.cpp',
   'enclose.cpp',
   'errands.cpp',
+  'exposed.cpp',
   'favours.cpp',
   'gvisor.cpp',
   'message.cpp',

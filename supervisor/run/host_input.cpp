@@ -10,17 +10,27 @@
 #include "ipc/fd.h"
 #include "policy/confine/bwrap.h"
 #include "supervisor/helpers/process.h"
+#include "supervisor/launcher/exposed.h"
 
 namespace supervisor {
 namespace {
 
 constexpr size_t kMaxHostInput = size_t{1} << 20;
+constexpr int kCommandNotFound = 127;
 
 std::string readBounded(int fd) {
   std::string bytes =
       ipc::readAll(ipc::check(fd, "cannot open it"), kMaxHostInput + 1, "cannot read it");
   if (bytes.size() > kMaxHostInput) throw std::runtime_error("it is larger than 1 MiB");
   return bytes;
+}
+
+std::string adviceOnSearchPath() {
+  for (const Path& folder : policy::searchPath()) {
+    const std::string advice = launcher::adviceOnExposed(folder);
+    if (!advice.empty()) return "; " + advice;
+  }
+  return "";
 }
 
 }  // namespace
@@ -71,7 +81,8 @@ std::string HostInput::outputOf(std::string errand, std::vector<std::string> arg
   std::optional<int> status;
   while (!status) status = shell.awaitExit(std::chrono::hours(1));
   if (*status == 0) return bytes;
-  throw std::runtime_error("its command " + policy::describeExit(*status));
+  throw std::runtime_error("its command " + policy::describeExit(*status) +
+                           (*status == kCommandNotFound ? adviceOnSearchPath() : ""));
 }
 
 std::string HostInput::fetch(const RunSettings::Secret& secret) const {

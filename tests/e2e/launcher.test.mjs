@@ -173,6 +173,25 @@ test('no later command takes a program from where a run could write', async (t) 
   assert.match((await runIn(box, [], 'cat a')).stderr, /planted/);
 });
 
+test('whatever goes without such a program says how to get it back', async (t) => {
+  const { box, tools } = withTools(t, { git: '', runc: '', vault: '#!/bin/sh\necho 1234' });
+  for (const name of ['git', 'runc', 'vault']) fs.chmodSync(`${tools}/bin/${name}`, 0o755);
+  await runIn(box, ['--mount', `${tools}:rw`], 'true');
+  const advice = /takes no program from \S+tools, .* remove the link (\S+)/;
+  const { stderr } = await runIn(box, [], 'true');
+  assert.match(stderr, /passing over \S+tools\/bin\/git: /);
+  const [, note] = advice.exec(stderr);
+
+  fs.unlinkSync(`${tools}/bin/git`);
+  const withSecret = () => runIn(box, ['--secret', 'PIN=cmd:vault'], 'echo $PIN');
+  assert.match((await withSecret()).stderr, RegExp(`status 127; jailbox ${advice.source}`));
+  const env = { PATH: `${tools}/bin` };
+  const served = await box.run(['mcp', '.', '--runtime', 'runc'], { env });
+  assert.match(served.stderr, RegExp(`cannot run runc: jailbox ${advice.source}`));
+  fs.unlinkSync(note);
+  assert.equal((await withSecret()).stdout, '1234\n');
+});
+
 const launchersOf = ({ pid }) =>
   new Proc(pid).descendants.filter((it) => it.field('Name') === 'jailbox-launche');
 
