@@ -393,8 +393,7 @@ as is _.jailbox-\*.tmp_, which a crash leaves until *undo*.
 State lies in _$XDG_STATE_HOME/jailbox/_, by default below _~/.local/state_.
 Logs and undo data are in _sessions/ID/_, and private homes in _workspaces/_ and
 _profiles/_. Beside them are _stages/_, _images/_, _vm/_, _logins/_,
-_cache-records/_, and the key of your shares, _share/relay.key_. No program is
-taken from the writable shares that _exposed/_ links to. If you remove
+_cache-records/_, _exposed/_, and the key of your shares, _share/relay.key_. If you remove
 _stand-in-key_, changes to lines with the old stand-ins cannot land. Sessions
 are also looked for in the default place, because MCP clients start servers
 without *XDG_STATE_HOME*.
