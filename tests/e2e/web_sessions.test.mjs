@@ -99,8 +99,8 @@ test('an answer counts unless its change has just moved, and then the page says 
   await card('top.txt').waitFor({ state: 'detached' });
 
   await approveBoth('bottom.txt', 'last');
-  await bottom;
   await shows(page.locator('.toasts'), /An answer was ignored/);
+  await bottom;
   assert.equal((await new Buyer(box).pending()).length, 1);
   await press(card('last'), 'Approve');
   await last;
