@@ -135,6 +135,10 @@ class Server {
     const Role* role = findRole(order.role);
     const ErrandOrder errand{order, bounds_, line.scope, keepNotes_};
     const Launch launch = role != nullptr ? enclose(*role, order, bounds_) : planErrand(errand);
+    // The program would get less of such a word than was checked.
+    for (const std::string& word : launch.words) {
+      requireAllowed(word.find('\0') == word.npos, "a word with a NUL");
+    }
 
     auto [status, writing] = line.isFirst ? std::pair<ipc::Fd, ipc::Fd>() : ipc::makePipe();
     Spawned process = spawn(order, launch, line.isFirst);

@@ -3,13 +3,14 @@
 //     planner COMMAND PROJECT STEP [WORD...]
 //
 // Its charter lets changes land in PROJECT, and allows the shell command `true`. It prints "done",
-// or why the step has failed. As the COMMAND `free`, it is not confined.
+// or why the step has failed. As the COMMAND `free`, it is not confined. A byte 01 stands for NUL.
 
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <map>
 
@@ -62,6 +63,7 @@ void take(const std::string& step, const Words& words) {
       {"mount", mountFor},
       {"start", start},
       {"online", [](const Words& it) { startOrThrow({.role = it.at(0), .sharesNetwork = true}); }},
+      {"network", [](const Words& it) { startOrThrow({.role = "proxy", .networkSteps = it}); }},
       {"charter", [](const Words&) { supervisor::presentCharter({.runs = true}); }},
       {"late",
        [](const Words& it) {
@@ -76,7 +78,8 @@ void take(const std::string& step, const Words& words) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Words words(argv, argv + argc);
+  Words words(argv, argv + argc);
+  for (std::string& word : words) std::ranges::replace(word, '\x01', '\0');
   std::optional<supervisor::LauncherLine> line;
   if (words.at(1) != "free") {
     auto beginning = supervisor::launcher::begin({argv, argv + argc}, nullptr);

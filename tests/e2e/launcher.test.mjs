@@ -88,6 +88,16 @@ test('a helper gets no stray mount, and a guest no socket that was not named', a
   assert.match(await show('init', '/socket', await listenAt(box, '../socket')), /refuses to show/);
 });
 
+test('a NUL cannot cut a word short of what the launcher has checked', async (t) => {
+  const { step, other } = planning(t);
+  const show = (place) => step('run', 'mount', 'fsworker', 'ro', other, place);
+  assert.equal(await show('/workspace/..a'), 'done');
+  assert.match(await show('/workspace/..\x01a'), /refuses a word with a NUL/);
+  assert.equal(await step('run', 'network', 'isolate'), 'done');
+  assert.match(await step('run', 'network', '--', '/bin/true'), /refuses those steps/);
+  assert.match(await step('run', 'network', '--\x01', '/bin/true'), /refuses a word with a NUL/);
+});
+
 test('the launcher starts only what its tables and the charter name', async (t) => {
   const { step } = planning(t);
   for (const [words, answer] of [
