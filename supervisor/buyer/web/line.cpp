@@ -15,6 +15,15 @@ namespace {
 constexpr std::chrono::milliseconds kShortestRest{250};
 // So that watching takes at most a twentieth of a core, however large the thing is.
 constexpr int kRestPerLook = 20;
+constexpr int kDeepestQuestion = 8;
+
+// The library copies a value by recursion, and casts a number to any type without a check.
+bool isTame(const nlohmann::json& json, int depth = 0) {
+  if (json.is_number()) return json.is_number_unsigned() && json.get<uint64_t>() <= INT32_MAX;
+  const auto holdsTame = [depth](const nlohmann::json& it) { return isTame(it, depth + 1); };
+  return !json.is_structured() ||
+         (depth < kDeepestQuestion && std::all_of(json.begin(), json.end(), holdsTame));
+}
 
 std::string spellStrayBytes(std::string_view bytes) {
   std::string text;
@@ -44,7 +53,11 @@ void Line::awaitQuestion() {
 
 Json Line::question() {
   awaitQuestion();
-  return Json::parse(ipc::view(question_->as<ipc::LineMessage>().getBytes()));
+  // Not as our Json, whose objects copy their members as they grow.
+  const auto json = nlohmann::json::parse(ipc::view(question_->as<ipc::LineMessage>().getBytes()));
+  if (!isTame(json))
+    throw std::runtime_error("the question is too deep, or has a number out of range");
+  return json;
 }
 
 void Line::answer(Json json, std::string_view bytes) {

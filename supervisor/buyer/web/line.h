@@ -24,7 +24,7 @@ class Line {
 
   explicit Line(ipc::Fd socket);
 
-  /// Only for a clerk that is confined.
+  /// Only for a clerk that is confined. Throws unless each number in it could be an index.
   Json question();
   /// Waits for it, and does not look at it.
   void awaitQuestion();

@@ -4,6 +4,7 @@ supervisor_sources += files(
   'clerks.cpp',
   'line.cpp',
   'page_host.cpp',
+  'questions.cpp',
   'session_clerks.cpp',
   'stage_clerks.cpp',
 )

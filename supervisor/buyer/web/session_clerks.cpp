@@ -13,10 +13,10 @@
 #include "policy/confine/profiles.h"
 #include "policy/confine/web_profile.h"
 #include "supervisor/buyer/client.h"
-#include "supervisor/buyer/extension.h"
 #include "supervisor/buyer/status_json.h"
 #include "supervisor/buyer/web/clerks.h"
 #include "supervisor/buyer/web/line.h"
+#include "supervisor/buyer/web/questions.h"
 #include "supervisor/buyer/web/stage_key.h"
 #include "supervisor/helpers/launcher.h"
 #include "supervisor/helpers/process.h"
@@ -27,7 +27,6 @@
 namespace supervisor::web {
 namespace {
 
-using ipc::bytes;
 using ipc::copy;
 
 constexpr size_t kMaxPastSessions = 1000;
@@ -97,32 +96,6 @@ void answerWithPrompt(Line& line, ipc::FromSession::Prompt::Reader prompt) {
       copy(prompt.getBefore()).append(ipc::view(prompt.getAfter())) + copy(prompt.getDiff()));
 }
 
-// Whatever else the control socket takes, such as a command to run, the page cannot ask for.
-void translate(const Json& question, ipc::ToSession::Builder request) {
-  const std::string ask = question.at("ask");
-  const auto text = [&](const char* name) { return question.value(name, ""); };
-  request.setFromPage(true);
-  if (ask == "inspect") return request.setInspect(bytes(text("id")));
-  if (ask == "allow") return request.setAllow(bytes(text("host")));
-  if (ask == "approve") {
-    auto approval = request.initApprove();
-    approval.setId(bytes(text("id")));
-    approval.setWholeFolder(!text("folder").empty());
-    approval.setFolder(bytes(text("folder")));
-    return approval.setRemovals(question.value("removals", false));
-  }
-  if (ask == "reject") {
-    auto rejection = request.initReject();
-    rejection.setId(bytes(text("id")));
-    return rejection.setReason(bytes(text("reason")));
-  }
-  if (ask != "extend") throw std::runtime_error("a session takes no such question");
-  const auto extension = request.initExtend();
-  for (const auto& limit : question.at("limits").items()) {
-    setExtension(extension, limit.key(), limit.value().get<std::string>());
-  }
-}
-
 // The page has a button for each of these, and no field to type a host into.
 void requireRefused(const Json& status, const Json& host) {
   const auto opensIt = [&](const Json& refusal) { return refusal.at("allowance") == host; };
@@ -183,7 +156,7 @@ void attendSession(Line& line, const std::string& id) {
     }
     if (question.at("ask") == "allow") requireRefused(status(), question.at("host"));
     ipc::Draft<ipc::ToSession> request;
-    translate(question, *request);
+    writeRequest(question, *request);
     const ipc::Frame frame = ask(request);
     if (const auto message = frame.as<ipc::FromSession>(); message.isPrompt()) {
       answerWithPrompt(line, message.getPrompt());

@@ -6,12 +6,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "supervisor/buyer/review/desk.h"
 #include "supervisor/buyer/web/clerks.h"
 #include "supervisor/buyer/web/line.h"
+#include "supervisor/buyer/web/questions.h"
 #include "supervisor/buyer/web/stage_key.h"
 #include "supervisor/changes/stage/commit_texts.h"
 #include "supervisor/changes/stage/sparing.h"
@@ -160,38 +160,20 @@ class Showing {
     text ? answerWith(line, *text) : line.answer({{"changed", true}});
   }
 
-  /// Passes over those that are no longer there.
-  std::vector<size_t> find(const Json& marks) const {
-    std::vector<size_t> indexes;
-    for (const std::string mark : marks) {
-      if (indexes_.contains(mark)) indexes.push_back(indexes_.at(mark));
-    }
-    return indexes;
-  }
+  void noteShown(const Json& question) { stage_.noteShown(markedIn(question, indexes_)); }
 
   /// The files to discard: those that go whole, and those of which the rest has been spared.
   std::vector<size_t> chooseToDiscard(const Json& question) {
-    std::vector<size_t> indexes = find(question.at("marks"));
-    for (const Json& part : question.at("parts")) {
-      const auto found = indexes_.find(part.at("mark"));
-      if (found == indexes_.end()) continue;
-      if (spareTheRest(stage_, found->second, part.at("edits"), part.at("withMode"))) {
-        indexes.push_back(found->second);
-      }
+    std::vector<size_t> indexes = markedIn(question, indexes_);
+    for (const auto& [index, goes, modeGoes] : partsIn(question, indexes_)) {
+      if (spareTheRest(stage_, index, goes, modeGoes)) indexes.push_back(index);
     }
     return indexes;
   }
 
   Choices choose(const Json& question) {
-    std::vector<Tick> ticks;
-    for (const Json& it : question.at("ticks")) {
-      const auto found = indexes_.find(it.at("mark"));
-      if (found == indexes_.end()) continue;
-      Tick& tick = ticks.emplace_back(Tick{found->second, it.at("own"), it.at("shown")});
-      if (it.contains("edits")) tick.part = {it.at("edits"), it.at("withMode")};
-    }
-    Choices choices =
-        chooseByTicks(overview_, ticks, [this](size_t index) { return stage_.read(index); });
+    Choices choices = chooseByTicks(overview_, ticksIn(question, indexes_),
+                                    [this](size_t index) { return stage_.read(index); });
     choices.withFlaggedCommits = bringsCommits(question);
     choices.fromPage = true;
     return choices;
@@ -246,7 +228,7 @@ class Showing {
 
   OpenStage& stage_;
   const Overview& overview_;
-  std::map<std::string, size_t> indexes_;
+  Marks indexes_;
   std::string mark_;
 };
 
@@ -333,7 +315,7 @@ void showStage(Line& line, const std::string& key) {
     } else if (ask == "read") {
       showing->answerWithText(line, question.at("mark"));
     } else if (ask == "shown") {
-      stage.noteShown(showing->find(question.at("marks")));
+      showing->noteShown(question);
       line.answer(Json::object());
     } else if (ask == "rehearse") {
       const bool withCommits = showing->bringsCommits(question);

@@ -94,6 +94,7 @@ reached = [
   'buyer/extension.cpp',
   'buyer/widening.cpp',
   'review/summary.cpp',
+  'web/line.cpp',
   'stage/choices.cpp',
   'stage/overview.cpp',
   'stage/text.cpp',

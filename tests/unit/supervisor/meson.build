@@ -7,6 +7,7 @@ unit_suites += {
       'env_file_test.cpp',
       'fixes_test.cpp',
       'landing_test.cpp',
+      'line_test.cpp',
       'prepared_test.cpp',
       'refused_destinations_test.cpp',
       'session_test.cpp',
