@@ -22,7 +22,8 @@ std::string twinOfHeader(std::string_view line, std::string_view key) {
   if (!isPerson && std::ranges::count(kPlainHeaders, name) == 0) return {};
   if (policy::findSecrets(line, 1).empty()) return std::string(line);
   // "NAME <ADDRESS> TIME"
-  const size_t end = isPerson ? line.rfind('>') : line.npos;
+  size_t end = isPerson ? line.rfind('>') : line.npos;
+  if (line.find_first_not_of("> +-0123456789\n", end) != line.npos) end = line.npos;
   std::string standIn = Veil::standInForAll(line.substr(0, end), key);
   standIn.pop_back();
   return end == line.npos ? fmt::format("{} {}\n", name, standIn)

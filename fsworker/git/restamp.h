@@ -3,6 +3,7 @@
 // Git knows by a file's inode and ctime that it is unchanged, and a copy has others. To hash each
 // copy would be slow, and wrong for one with stand-ins, so the index is told the new ones.
 
+#include <map>
 #include <set>
 #include <string_view>
 
@@ -10,10 +11,16 @@
 
 namespace fsworker::git {
 
-std::string bytesOfId(std::string_view hex);
+struct IdChange {
+  std::string from;
+  std::string to;
+};
 
-/// Stores the edited bytes of an index, with a new checksum.
-void writeIndex(const Path& file, std::string index, size_t idSize);
+/// By path.
+using IdChanges = std::map<std::string, IdChange>;
+
+/// Stores `draft` as `index`, with at least one such change. Throws unless it has each old id.
+void replaceIds(const Path& draft, const Path& index, IdChanges changes);
 
 /// On the project's side: makes git hash each file that is no longer the one that its entry knows.
 void doubtReplaced(const Path& index, const Path& workTree, const Head& head);

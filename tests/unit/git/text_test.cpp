@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "fsworker/git/carried.h"
+#include "fsworker/git/messages.h"
+#include "fsworker/git/restamp.h"
 #include "fsworker/git/review.h"
 #include "ipc/git_file.h"
 #include "policy/confine/bwrap.h"
@@ -100,6 +102,41 @@ TEST(Tips, PlainFilesAgreeOnlyIfNoRefDiffers) {
   EXPECT_FALSE(agreeWith("refs/stash", "1\n"));
   EXPECT_FALSE(agreeWith("packed-refs", ""));
   EXPECT_FALSE(agreeWith("packed-refs", "2 refs/tags/b\n2 refs/tags/c\n"));
+}
+
+TEST(TwinOfMessage, KeepsAPersonsTimeAndNothingElseOfALineWithASecret) {
+  const std::string key = std::string("ghp") + "_q7Zr4Lm2vX9wK3bT8nYc5HdJ1sF6gA0eUpRi";
+  for (const std::string& person : {key + " <a> 12 +0100", "A <a> 12 +0100 " + key}) {
+    const std::string twin = twinOfMessage("author " + person + "\n\nSubject\n", "key");
+    EXPECT_EQ(twin.find(key), twin.npos);
+    EXPECT_EQ(twin.ends_with("> 12 +0100\n\nSubject\n"), person.starts_with(key)) << twin;
+  }
+}
+
+TEST(Index, AnIdIsReplacedInItsEntryAndNotInAPathThatSpellsIt) {
+  const support::Scratch scratch;
+  const Git git = Git(policy::findOnPath("git", {}).value(), {}).in(scratch.path());
+  const std::string twin(40, '7'), original(40, '1'), decoy = "a" + std::string(20, 'w') + "..b";
+  const auto listing = [&](const std::string& id) {
+    return "100644 " + twin + " 0\t" + decoy + "\n100644 " + id + " 0\tb\n";
+  };
+  git.run({"init", "-q", "--object-format=sha1"});
+  git.run({"update-index", "--index-info"}, listing(twin));
+  const Path index = scratch / ".git/index";
+  replaceIds(index, index, {{"b", {twin, original}}});
+  EXPECT_EQ(git.run({"ls-files", "--stage"}), listing(original));
+  EXPECT_THROW(replaceIds(index, index, {{"b", {twin, original}}}), std::runtime_error);
+}
+
+TEST(Index, APathCannotDropMoreThanTheLastOneHas) {
+  const support::Scratch scratch;
+  const auto doubtWith = [&](const std::string& dropped) {
+    const std::string header("DIRC\0\0\0\4\0\0\0\1", 12);
+    scratch.write("index", header + std::string(62, '\0') + dropped + "a" + std::string(21, '\0'));
+    doubtReplaced(scratch / "index", scratch.path(), {"", std::string(40, '0')});
+  };
+  EXPECT_NO_THROW(doubtWith(std::string(1, '\0')));
+  EXPECT_THROW(doubtWith("\x81\xff\xff\xff\xff\xff\xff\xff\xff\x7f"), std::runtime_error);
 }
 
 TEST(GitFile, OpensWholeOrSaysWhyNot) {
