@@ -79,12 +79,29 @@ std::string settingsWithoutComments(const std::string& file) {
   return text;
 }
 
+// Past the string, comment or single byte that starts there.
+size_t endOfToken(std::string_view json, size_t at) {
+  const auto past = [&](std::string_view end) {
+    return std::min(json.find(end, at + 2), json.size()) + end.size();
+  };
+  if (json.substr(at, 2) == "//") return past("\n");
+  if (json.substr(at, 2) == "/*") return past("*/");
+  if (json[at++] != '"') return at;
+  while (at < json.size() && json[at] != '"') at += json[at] == '\\' ? 2 : 1;
+  return at + 1;
+}
+
+// It may have comments and spare commas, which no parser of ours takes.
 bool standsInValueOf(std::string_view member, std::string_view word, std::string_view json) {
+  constexpr std::string_view kBeforeValue = ": \t\r\n/";
   for (size_t at = 0; (at = json.find(member, at)) != json.npos;) {
-    const size_t start = json.find_first_not_of(": \t\n", at += member.size());
-    if (start == json.npos || json[start] != '{') continue;
+    size_t start = at += member.size();
+    while (start < json.size() && kBeforeValue.find(json[start]) != json.npos) {
+      start = endOfToken(json, start);
+    }
+    if (start >= json.size() || json[start] != '{') continue;
     size_t end = start + 1;
-    for (int depth = 1; depth > 0 && end < json.size(); ++end) {
+    for (int depth = 1; depth > 0 && end < json.size(); end = endOfToken(json, end)) {
       if (json[end] == '{') ++depth;
       if (json[end] == '}') --depth;
     }

@@ -639,7 +639,8 @@ test('a key that may be meant for a gateway never goes to the maker', async (t) 
   assert.match(named, /goes only to api\.shop\.example:443\n/);
   assert.match(await banner('claude', '--env-file', '~/vars'), /vars names a gateway/);
   const provider = (name) =>
-    JSON.stringify({ provider: { openai: {}, [name]: { options: { baseURL: url } } } });
+    `{"provider": {"openai": {"name": "{"}, "${name}": /* { */ {"name": "}", // }
+      "options": {"baseURL": "${url}"}}}}`;
   for (const [name, file, harmless, gateway] of [
     ['claude', '.claude/settings.json', '{}', `{"env":{"ANTHROPIC_BASE_URL":"${url}"}}`],
     [
