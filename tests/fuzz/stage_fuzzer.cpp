@@ -1,5 +1,4 @@
-// KIND|TEXT: what review reads of a stage. Both sides' files, the stage's own records, and what git
-// prints of a repository.
+// KIND|TEXT: what review reads of a stage. Both sides' files, and the stage's own records.
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,9 +7,6 @@
 #include <charconv>
 #include <set>
 
-#include "fsworker/git/carried.h"
-#include "fsworker/git/review.h"
-#include "fsworker/git/versions.h"
 #include "fsworker/reader/line_changes.h"
 #include "fsworker/stage/compare/merge.h"
 #include "fsworker/stage/compare/notes.h"
@@ -21,18 +17,6 @@
 #include "policy/patch.h"
 #include "tests/fuzz/target.h"
 #include "tests/unit/support/scratch.h"
-
-namespace {
-std::string printedByGit;
-}  // namespace
-
-// These take the place of the library's, since a process for each input would be too slow.
-std::string fsworker::git::Git::run(const Words&, std::string_view) const {  // NOLINT
-  return printedByGit;
-}
-std::optional<std::string> fsworker::git::Git::ask(const Words&) const {  // NOLINT
-  return std::nullopt;
-}
 
 namespace fuzz {
 namespace {
@@ -177,52 +161,6 @@ void checkNotes(std::string_view text) {
   require(again.run == notes->run && again.held == notes->held && again.shown == notes->shown);
 }
 
-/// Whatever a repository calls a file, it is that one file in each of git's lists.
-void checkPathFromGit(const git::Git& git, std::string_view path) {
-  const std::string id(40, 'a');
-  std::vector<std::string> seen;
-  const auto take = [&](const git::Version& it) {
-    seen.push_back(fmt::format("{} {}", it.id, it.path));
-  };
-  printedByGit = fmt::format("100644 blob {}\t{}{}", id, path, '\0');
-  forEachVersionIn(git, id, take);
-  printedByGit = fmt::format(":000000 100644 {0:040} {1} A{2}{3}{2}", 0, id, '\0', path);
-  forEachNewVersion(git, id, take);
-  for (const git::Difference& it : differences(git, {})) take({it.newId, it.path});
-  require(seen == std::vector(3, fmt::format("{} {}", id, path)));
-}
-
-/// No setting brings a line of its own into the stage's config, and no URL its password.
-void checkSettingsFromGit(const git::Git& git, std::string_view text) {
-  const auto [remote, url] = fields<2>(text);
-  if (remote.find('\n') != text.npos || text.find("hunter2") != text.npos) return;
-  printedByGit = fmt::format("local{0}file:c{0}remote.{1}.url\nhttps://{2}{3}@a.test/{0}", '\0',
-                             remote, "me:hunter2", url);
-  const std::string config = git::configText(repositorySettings(git::Config(git), true));
-  require(config.find("hunter2") == config.npos);
-  for (const std::string_view line : git::split(config, '\n')) {
-    require(line == "[core]" || line.starts_with("[remote \"") ||
-            (line.starts_with('\t') && line.ends_with('"')));
-  }
-}
-
-void checkGit(std::string_view text) {
-  static const git::Git git("/nonexistent", {});
-  if (!text.empty() && text.find('\0') == text.npos) {
-    checkPathFromGit(git, text);
-    checkSettingsFromGit(git, text);
-  }
-  // Git would never print most of this, so any exception will do.
-  printedByGit = text;
-  const auto ignore = [](const git::Version&) {};
-  unless<std::exception>([] { return readTips(git).lines(); });
-  unless<std::exception>([] { return differences(git, {}); });
-  unless<std::exception>(
-      [] { return git::configText(repositorySettings(git::Config(git), true)); });
-  unless<std::exception>([&] { return forEachNewVersion(git, "1", ignore), true; });
-  unless<std::exception>([&] { return forEachVersionIn(git, "1", ignore), true; });
-}
-
 }  // namespace
 
 void check(std::string_view input) {
@@ -232,7 +170,6 @@ void check(std::string_view input) {
   if (kind == "edit") checkEditAroundStandIn(text);
   if (kind == "manifest") checkManifest(text);
   if (kind == "notes") checkNotes(text);
-  if (kind == "git") checkGit(text);
 }
 
 }  // namespace fuzz

@@ -1,20 +1,29 @@
-// KIND|TEXT: what the start of a run reads. An image's manifests and layers, a .dockerignore, and
-// the files in which version and package managers keep their choices.
+// KIND|TEXT: what the start of a run reads. An image's name, manifests and layers, a
+// .dockerignore, a kernel, an agent's login and settings, and the files of version and package
+// managers.
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include <toml++/toml.h>
 
 #include <numeric>
 
 #include "policy/lines.h"
 #include "policy/refusal.h"
+#include "supervisor/run/agent/account.h"
+#include "supervisor/run/image/reference.h"
 #include "supervisor/run/imager/context.h"
 #include "supervisor/run/imager/layers.h"
 #include "supervisor/run/imager/pull.h"
 #include "supervisor/run/imager/tools.h"
+#include "supervisor/run/view/address_records.h"
 #include "supervisor/run/view/cache_secrets.h"
 #include "supervisor/run/view/pnpm_store.h"
 #include "supervisor/run/view/version_choices.h"
+#include "supervisor/run/vm/boot/modules.h"
+#include "supervisor/run/vm/kernel.h"
+#include "supervisor/settings/command_line.h"
+#include "supervisor/settings/gateways.h"
 #include "tests/fuzz/target.h"
 #include "tests/unit/support/scratch.h"
 
@@ -36,6 +45,7 @@ std::string imager::readSmallFile(const std::filesystem::path& /*file*/) {
 namespace fuzz {
 namespace {
 
+using Json = nlohmann::json;
 using std::runtime_error;
 using std::filesystem::path;
 
@@ -165,6 +175,90 @@ void checkPackageSettings(const std::string& text) {
           "~/.npmrc");
 }
 
+bool isFoundInCache(supervisor::AddressRecords::Format format, std::string_view record) {
+  home().write("cache/index.db", record);
+  return !supervisor::recordsWithTokens({"index.db", format}, home() / "cache").empty();
+}
+
+/// BEFORE|AFTER. Nothing around a record hides its token.
+void checkCacheRecords(std::string_view text) {
+  using Records = supervisor::AddressRecords;
+  const auto [before, after] = fields<2>(text);
+  const auto amid = [around = std::pair(before, after)](std::string_view record) {
+    return fmt::format("{}{}{}", around.first, record, around.second);
+  };
+  require(isFoundInCache(Records::Properties, amid("\nhttps\\://me@a.test/.lastUpdated=1")));
+  require(isFoundInCache(Records::PnpmIndex, amid("\thttps://me@a.test/a.tgz")));
+  const bool isFound =
+      isFoundInCache(Records::NpmContent, amid(R"("tarball":"https:\/\/me@a.test\/a.tgz")"));
+  // Only a list's first address counts, and a package is no list.
+  require(isFound || before.find('"') != before.npos || before.starts_with("\x1f\x8b"));
+}
+
+/// What a parser of JSON finds at `/*/key`.
+std::map<std::string, std::string> keysIn(const Json& login) {
+  std::map<std::string, std::string> keys;
+  for (const auto& it : login.items()) {
+    if (it.value().contains("key") && it.value()["key"].is_string()) {
+      keys.emplace(it.key(), it.value()["key"]);
+    }
+  }
+  return keys;
+}
+
+/// An `@` is spelled in two ways. If the agent then finds another key, it is another account.
+void checkLogin(std::string_view text) {
+  const supervisor::Preset preset{.accountMembers = {"/*/key"}};
+  accountOf(text, preset);
+  // The fuzzer learns the spellings from comparisons.
+  if (text.find('~') != text.npos) return;
+  std::string logins[] = {std::string(text), std::string(text)};
+  std::ranges::replace(logins[1], '@', '~');
+  Json login = Json::parse(logins[0], nullptr, false);
+  if (!login.is_object()) return;
+  if (keysIn(login) != keysIn(Json::parse(logins[1]))) {
+    require(accountOf(logins[0], preset) != accountOf(logins[1], preset));
+  }
+  // Neither a renewal nor the layout makes it another.
+  const std::string account = accountOf(login.dump(), preset);
+  if (login.contains("renewed")) return;
+  login["renewed"] = {{"access", logins[0]}};
+  require(accountOf(login.dump(1, '\t'), preset) == account);
+}
+
+/// Wherever opencode finds a gateway, so do we.
+void checkGateway(std::string_view text) {
+  home().write(".config/opencode/opencode.json", text);
+  const bool isFound = !supervisor::fileThatNamesGateway("openai", "opencode", {}).empty();
+  const Json settings = Json::parse(text, nullptr, false, /*ignore_comments=*/true);
+  const bool isNamed = settings.contains("/provider/openai/options/baseURL"_json_pointer);
+  // Nobody spells a name with escapes.
+  require(isFound || !isNamed || text.find("\\u") != text.npos);
+}
+
+/// Skopeo is asked for the image, and at the registry, that we have read in its name.
+void checkImageName(const std::string& text) {
+  using supervisor::ImageReference;
+  const auto image = unless<supervisor::UsageError>([&] { return ImageReference::parse(text); });
+  if (!image || image->isFile() || text.size() > 400) return;
+  const ImageReference again = ImageReference::parse(image->forSkopeo(""));
+  require(again.registry == image->registry && again.repository == image->repository);
+  require(again.digest == image->digest && again.isOnLoopback() == image->isOnLoopback());
+}
+
+/// A kernel's release is one name in a path, and no line of depmod's spoils another.
+void checkKernel(const std::string& text) {
+  home().write("boot/vmlinuz", std::string(0x200, '\0') + text);
+  const auto kernel = unless<runtime_error>([] {
+    return supervisor::Kernel::find(home() / "boot/vmlinuz", {.root = home() / "project"});
+  });
+  require(!kernel || path(kernel->release).filename() == kernel->release);
+  const std::vector<std::string> files = vm::filesOfModule(text + "\na/b-c.ko.xz: d e", "b_c");
+  require(!vm::filesOfModule(text, "b_c").empty() ||
+          files == std::vector<std::string>{"e", "d", "a/b-c.ko.xz"});
+  require(vm::modulesKnownAs(text + "\nalias fs-* b", "fs-a").back() == "b");
+}
+
 }  // namespace
 
 void check(std::string_view input) {
@@ -174,6 +268,11 @@ void check(std::string_view input) {
   if (kind == "ignore") checkDockerIgnore(text);
   if (kind == "versions") checkVersionChoices(text);
   if (kind == "packages") checkPackageSettings(std::string(text));
+  if (kind == "records") checkCacheRecords(text);
+  if (kind == "login") checkLogin(text);
+  if (kind == "gateway") checkGateway(text);
+  if (kind == "image") checkImageName(std::string(text));
+  if (kind == "kernel") checkKernel(std::string(text));
 }
 
 }  // namespace fuzz
