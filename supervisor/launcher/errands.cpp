@@ -94,6 +94,7 @@ Launch browser(const ErrandOrder& it) {
   const size_t end = link.find(".localhost");
   requireAllowed(it.bounds.charter.servesPage && link.starts_with("http://") && end != link.npos &&
                      link.find_first_not_of("0123456789abcdef", 7) == end &&
+                     link.find_first_of(":/", end) == end + 10 &&
                      link.find_first_not_of("0123456789abcdef:/#", end + 10) == link.npos,
                  "that link");
   const char* variable = getenv("BROWSER");

@@ -84,8 +84,10 @@ int main(int argc, char** argv) try {
   if (words.at(1) != "free") {
     auto beginning = supervisor::launcher::begin({argv, argv + argc}, nullptr);
     line.emplace(std::move(beginning.line), beginning.launcher);
-    supervisor::presentCharter(
-        {.landing = {words.at(2)}, .commands = {"true"}, .runs = words[1] == "run"});
+    supervisor::presentCharter({.landing = {words.at(2)},
+                                .commands = {"true"},
+                                .runs = words[1] == "run",
+                                .servesPage = words[1] == "web"});
   }
   take(words.at(3), {words.begin() + 4, words.end()});
   return 0;

@@ -88,6 +88,15 @@ test('a helper gets no stray mount, and a guest no socket that was not named', a
   assert.match(await show('init', '/socket', await listenAt(box, '../socket')), /refuses to show/);
 });
 
+test('the browser is sent only to a name below localhost', async (t) => {
+  const { box, step } = planning(t);
+  box.env.BROWSER = '/bin/true';
+  const open = (link) => step('web', 'start', 'browser', link);
+  assert.equal(await open('http://0a.localhost:8080/#1f'), 'done');
+  assert.equal(await open('http://0a.localhost/#1f'), 'done');
+  assert.match(await open('http://0a.localhost4:8080/#1f'), /refuses that link/);
+});
+
 test('a NUL cannot cut a word short of what the launcher has checked', async (t) => {
   const { step, other } = planning(t);
   const show = (place) => step('run', 'mount', 'fsworker', 'ro', other, place);
