@@ -222,7 +222,7 @@ void checkLogin(std::string_view text) {
   // Neither a renewal nor the layout makes it another.
   const std::string account = accountOf(login.dump(), preset);
   if (login.contains("renewed")) return;
-  login["renewed"] = {{"access", logins[0]}};
+  login["renewed"] = {{"access", login.dump()}};
   require(accountOf(login.dump(1, '\t'), preset) == account);
 }
 
