@@ -59,7 +59,7 @@ Tenant startServer(std::vector<std::string> command, std::string_view name, std:
   const ipc::Fd client = connectTo(address, sizeof address);
   ipc::check(fcntl(client.get(), F_SETFL, 0), "cannot connect to virtiofsd");
   ipc::handOver(lifeline, client);
-  return {std::move(command), {listener.get()}};
+  return {command, {listener.get()}};
 }
 
 class FileSide {
