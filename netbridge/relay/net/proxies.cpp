@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <optional>
 #include <stdexcept>
 
+#include "policy/port.h"
 #include "policy/text.h"
 
 namespace netbridge::relay {
@@ -21,9 +21,8 @@ constexpr std::string_view kHostCharacters =
 std::string_view withoutPort(std::string_view authority) {
   const size_t colon = authority.rfind(':');
   if (colon == authority.npos) return authority;
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(authority.begin() + colon + 1, authority.end(), port);
-  return error == std::errc() && end == authority.end() ? authority.substr(0, colon) : authority;
+  const bool hasPort = policy::parsePortOrZero(authority.substr(colon + 1)).has_value();
+  return hasPort ? authority.substr(0, colon) : authority;
 }
 
 Address unmapped(const Address& address) {
