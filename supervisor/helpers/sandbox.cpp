@@ -50,8 +50,8 @@ launcher::Order orderFor(std::string role, std::vector<std::string> arguments, S
 
 policy::Distrust distrustFor(const Project& project) {
   return [&project](const fs::path& program) {
-    const auto question = launcher::Message::of(launcher::Request::Distrusts, program.native());
     if (project.contains(program)) return true;
+    const auto question = launcher::Message::of(launcher::Request::Distrusts, program.native());
     if (!askLauncher(question).take<bool>()) return false;
     warnOfPassingOver(program);
     return true;
