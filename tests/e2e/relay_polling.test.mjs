@@ -22,15 +22,18 @@ class Poller {
     return Object.assign(new Poller(), { relay, from }, JSON.parse(body.slice(1)));
   }
 
-  static async joined(relay, auth) {
-    const poller = await Poller.open(relay);
-    assert.equal((await poller.post(`40/jailbox,${JSON.stringify(auth)}`)).body, 'ok');
-    assert.match((await poller.get()).body, /^40\/jailbox,/);
-    return poller;
-  }
-
+  /** An agent that has read its whole greeting, so that nothing waits for its next poll. */
   static async agent(relay, job) {
-    return Poller.joined(relay, { type: 'agent', token: (await relay.connectToken(job)).token });
+    const { token } = await relay.connectToken(job);
+    const poller = await Poller.open(relay);
+    const joined = await poller.post(`40/jailbox,${JSON.stringify({ type: 'agent', token })}`);
+    assert.equal(joined.body, 'ok');
+    let { body } = await poller.get();
+    assert.match(body, /^40\/jailbox,/);
+    // The status waits until the join is stored, so it may miss the first answer.
+    if (!body.includes('status_changed')) ({ body } = await poller.get());
+    assert.match(body, /status_changed/);
+    return poller;
   }
 
   get() {
@@ -174,8 +177,7 @@ test('a client has 10 s to join, and must go on polling', async (t) => {
   assert.match(JSON.stringify((await waiting).body), /^"1"$|Session ID unknown/);
 
   clock.skip(15);
-  // The session's status comes first, unless it came with the welcome.
-  await until(async () => (await alive.get()).body.split('\x1e').includes('2'));
+  assert.equal((await alive.get()).body, '2');
   await alive.post('3');
   clock.skip(20);
   await until(async () => !(await gone.isKnown()));

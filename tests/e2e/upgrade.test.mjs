@@ -198,5 +198,8 @@ test('a relay removes a stored job only when --keep asks for it', async (t) => {
   assert.deepEqual(attestation, ANSWERS.job.attestation);
   relay.flags = ['--keep', '90d'];
   await relay.restart();
+  // It prunes before its first answer from the store, but not before it listens.
+  const route = `/v1/jailbox/${ANSWERS.job.jobId}`;
+  assert.equal((await relay.request('GET', route, { token: ANSWERS.operator })).status, 404);
   assert.equal(await relay.ok('list', '--all'), 'There is no job.');
 });
