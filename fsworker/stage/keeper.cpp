@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "fsworker/paths/files.h"
+#include "fsworker/stage/followed.h"
 #include "fsworker/stage/glance.h"
 #include "fsworker/stage/refresh.h"
 #include "fsworker/stage/replaced.h"
@@ -45,6 +46,7 @@ class Keeper {
     ipc::check(faccessat(project_.get(), ".", R_OK | X_OK, 0), "cannot read it");
     for (const RelativePath& it : stage.unsynced().setAside()) setAside_.emplace_back(it.text());
     noteSetAside(revisitReplaced(stage, false));
+    forgetFollowed(stage);
     if (!bulk && hasBulk()) throw std::runtime_error("its links need Landlock, which is off");
     const Start start{isFirst, bulk ? &*bulk : nullptr, std::bind_front(&Keeper::ask, this),
                       std::bind_front(&Keeper::tell, this)};

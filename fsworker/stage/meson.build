@@ -10,6 +10,7 @@ stage = declare_dependency(
     'differences.cpp',
     'editor.cpp',
     'extent.cpp',
+    'followed.cpp',
     'glance.cpp',
     'keeper.cpp',
     'layers.cpp',

@@ -8,6 +8,7 @@
 
 #include "fsworker/paths/files.h"
 #include "fsworker/stage/editor.h"
+#include "fsworker/stage/followed.h"
 
 namespace fsworker {
 namespace {
@@ -330,11 +331,21 @@ class Refresh {
       return true;
     }
     if (isIdle) {
+      if (start_ == nullptr) noteFollowed(task, next);
       return editor_.replace(task.path, std::move(next),
                              task.old.wasSeen() ? preciseNow() : content.status.st_mtim);
     }
     manifest_.bases().release(next);
     return false;
+  }
+
+  // Its base is given up if this fails, since the save then stays out of the stage.
+  void noteFollowed(const Task& task, const Record& next) const try {
+    if (task.old.kind != Record::Copied || !S_ISREG(task.old.mode) || !S_ISREG(next.mode)) return;
+    keepFollowed(layers_, task.path, {manifest_.bases().of(task.old), manifest_.bases().of(next)});
+  } catch (const std::system_error&) {
+    manifest_.bases().release(next);
+    throw;
   }
 
   bool isBase(const Opened& content, const Record& record) const {

@@ -49,6 +49,7 @@ const ONCE = [
   'sessions',
   'sovguard',
   'stage_faults',
+  'stale_writes',
   'stalls',
   'stand_ins',
   'vm',

@@ -12,6 +12,7 @@
 #include "fsworker/stage/compare/merge.h"
 #include "fsworker/stage/compare/renames.h"
 #include "fsworker/stage/compare/stand_ins.h"
+#include "fsworker/stage/followed.h"
 #include "ipc/bytes.h"
 #include "policy/hidden_names.h"
 #include "policy/letter_case.h"
@@ -41,6 +42,17 @@ bool isReserved(const RelativePath& path) {
 
 bool isPlain(const Version& version) {
   return version.isFile() || version.isLink();
+}
+
+// The agent's version lacks some of the save, and it is this change that removes that. The first
+// alone would also hold if the buyer had taken it back, the second for the agent's own lines.
+bool takesBackSave(const Stage& stage, const StageChange& change) {
+  if (!change.sides.base.isFile()) return false;
+  return std::ranges::any_of(followedAt(stage.layers(), change.from), [&](const FollowedSave& it) {
+    const Version before = Version::read(S_IFREG, it.before);
+    return takesBack({Version::read(S_IFREG, it.after), change.sides.stage}, before) &&
+           takesBack(change.sides, before);
+  });
 }
 
 void countLines(const Sides& sides, const Proposal& proposal,
@@ -367,6 +379,8 @@ void StageChanges::writeTo(ipc::Comparison::Builder comparison, const Stage& sta
       auto reasons = flags.of({change.from, change.path, whole->sides.project, proposal});
       if (changesLineOfStandIn(whole->sides, proposal))
         reasons.emplace_back(policy::kChangesStandIn);
+      if (takesBackSave(stage, *whole))
+        reasons.emplace_back("it takes back what you saved during the run");
       if (change.barred.empty()) change.barred = objectionTo(stage, *whole, proposal.after);
       if (change.isIgnored) reasons.emplace_back("it moves a file to a name that is ignored");
       describe(*whole, proposal, differences[i]);

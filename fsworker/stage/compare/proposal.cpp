@@ -42,14 +42,14 @@ bool isEditOf(std::string_view line, std::string_view other) {
   return 2 * static_cast<size_t>(start + end) >= line.size();
 }
 
-// Whether `now` holds some line of `lines` that `committed` lacks, as it was or edited.
-bool keepsAny(std::string_view lines, std::string_view committed, std::string_view now) {
+// Whether `now` holds some line of `lines` that `earlier` lacks, as it was or edited.
+bool keepsAny(std::string_view lines, std::string_view earlier, std::string_view now) {
   // A bound on the time. What lies beyond it counts as gone, which costs a question at worst.
   size_t effort = 1'000'000;
   while (!lines.empty() && effort > 0) {
     const std::string_view line = policy::trim(policy::takeLine(lines));
-    effort -= std::min(effort, committed.size() / 64);
-    if (policy::findText(committed, line) != policy::kNowhere) continue;
+    effort -= std::min(effort, earlier.size() / 64);
+    if (policy::findText(earlier, line) != policy::kNowhere) continue;
     for (std::string_view rest = now; !rest.empty() && effort > 0; --effort) {
       if (isEditOf(line, policy::trim(policy::takeLine(rest)))) return true;
     }
@@ -110,15 +110,15 @@ Version advanceBase(const Sides& sides, const std::vector<bool>& edits, bool wit
   return Version::holding((withMode ? sides.stage : sides.base).mode, both.advancedBase(edits));
 }
 
-bool takesBack(const Sides& sides, const Version& committed) {
+bool takesBack(const Sides& sides, const Version& earlier) {
   const auto& [base, stage, project] = sides;
-  if (base.hasContentOf(committed) || base.hasContentOf(stage)) return false;
-  if (stage.hasContentOf(committed) || !stage.exists()) return true;
-  if (!areTextFiles({base, stage, committed})) return false;
-  const Merge both(base.bytes, stage.bytes, committed.bytes);
+  if (base.hasContentOf(earlier) || base.hasContentOf(stage)) return false;
+  if (stage.hasContentOf(earlier) || !stage.exists()) return true;
+  if (!areTextFiles({base, stage, earlier})) return false;
+  const Merge both(base.bytes, stage.bytes, earlier.bytes);
   return std::ranges::any_of(both.regions, [&](const Region& region) {
     if (region.kind != Region::Kind::Conflict) return region.kind == Region::Kind::Shared;
-    const std::string_view old = linesOf(committed.bytes, region.theirs);
+    const std::string_view old = linesOf(earlier.bytes, region.theirs);
     const std::string_view now = linesOf(both.ours, region.ours);
     return policy::findText(now, old) != policy::kNowhere &&
            !keepsAny(linesOf(both.base, region.base), old, now);

@@ -41,7 +41,7 @@ bool changesNothing(const Version& project, const Version& after);
 /// The base once some of a proposal's edits have landed, and perhaps its mode.
 Version advanceBase(const Sides& sides, const std::vector<bool>& edits, bool withMode);
 
-/// Whether the agent's change removes what the buyer had done to the file since `committed`.
-bool takesBack(const Sides& sides, const Version& committed);
+/// Whether the agent's change removes what the buyer had done to the file since `earlier`.
+bool takesBack(const Sides& sides, const Version& earlier);
 
 }  // namespace fsworker
