@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "fsworker/paths/files.h"
 #include "fsworker/stage/editor.h"
 #include "ipc/digest.h"
@@ -11,67 +13,81 @@
 namespace fsworker {
 namespace {
 
-// In the data folder: followed/HASH/path, and followed/HASH/NUMBER/{before,after} for each save.
+// In the data folder. Each path has a folder there, with a link that names it and numbered files.
 constexpr const char* kFollowed = "followed";
 constexpr const char* kPath = "path";
-constexpr const char* kBefore = "before";
-constexpr const char* kAfter = "after";
 
-constexpr size_t kMaxSaves = 4;
+constexpr size_t kMaxVersions = 100;
+constexpr uint64_t kMaxBytes = uint64_t{8} << 20;
+// The first, and those on either side of the newest save.
+constexpr size_t kMinVersions = 3;
 
 RelativePath placeOf(const RelativePath& path) {
   return RelativePath() / kFollowed / ipc::sha256Hex(path.text());
 }
 
-// Oldest first.
-std::vector<std::string> savesIn(const ipc::Fd& place) {
+void label(const ipc::Fd& place, const RelativePath& path) {
+  removeIn(place, kPath);
+  ipc::check(symlinkat(std::string(path.text()).c_str(), place.get(), kPath), kFollowed);
+}
+
+std::vector<std::string> versionsIn(const ipc::Fd& place) {
   std::vector<std::string> names = namesIn(openFolder(place));
   std::erase(names, kPath);
   return names;
 }
 
-// A stager that was killed may have left the second without its end.
-void join(const ipc::Fd& place, const std::string& first, const std::string& second) {
-  const auto endOf = [](const std::string& save) { return fmt::format("{}/{}", save, kAfter); };
-  if (renameat(place.get(), endOf(second).c_str(), place.get(), endOf(first).c_str()) < 0 &&
-      errno != ENOENT) {
-    ipc::throwErrno(kFollowed);
+Extent bytesOf(const ipc::Fd& place, const std::string& name) {
+  return Extent::of(openAt(place, name, O_RDONLY));
+}
+
+void append(const ipc::Fd& place, std::vector<std::string>& names, const Extent& bytes) {
+  if (!names.empty() && bytesOf(place, names.back()).equals(bytes)) return;
+  const uint64_t last = names.empty() ? 0 : std::strtoull(names.back().c_str(), nullptr, 10);
+  names.push_back(fmt::format("{:020}", last + 1));
+  Editor::create(place, names.back(), {.mode = S_IFREG | 0600}, bytes, {0, UTIME_NOW});
+}
+
+void thinOut(const ipc::Fd& place, std::vector<std::string> names) {
+  uint64_t total = 0;
+  for (const std::string& name : names) total += bytesOf(place, name).size;
+  while (names.size() > kMinVersions && (names.size() > kMaxVersions || total > kMaxBytes)) {
+    total -= bytesOf(place, names[1]).size;
+    removeIn(place, names[1]);
+    names.erase(names.begin() + 1);
   }
-  removeIn(place, second);
 }
 
 }  // namespace
 
-void keepFollowed(const Layers& layers, const RelativePath& path, const FollowedSave& save) {
+void keepFollowed(const Layers& layers, const RelativePath& path, const Extent& before,
+                  const Extent& after) {
+  if (before.equals(after)) return;
   const ipc::Fd place = makeBeneath(layers.data(), placeOf(path));
-  if (!statusIn(place, kPath)) {
-    ipc::check(symlinkat(std::string(path.text()).c_str(), place.get(), kPath), kFollowed);
-  }
-  const std::vector<std::string> earlier = savesIn(place);
-  const std::string name =
-      fmt::format("{:020}", earlier.empty() ? 0 : std::stoull(earlier.back()) + 1);
-  const ipc::Fd kept = makeBeneath(place, RelativePath() / name);
-  try {
-    save.before.copyTo(openAt(kept, kBefore, O_WRONLY | O_CREAT | O_EXCL, 0600));
-    save.after.copyTo(openAt(kept, kAfter, O_WRONLY | O_CREAT | O_EXCL, 0600));
-  } catch (const std::system_error&) {
-    removeIn(place, name);
-    throw;
-  }
-  if (earlier.size() >= kMaxSaves) join(place, earlier[0], earlier[1]);
+  if (!statusIn(place, kPath)) label(place, path);
+  std::vector<std::string> names = versionsIn(place);
+  append(place, names, before);
+  append(place, names, after);
+  thinOut(place, std::move(names));
 }
 
-std::vector<FollowedSave> followedAt(const Layers& layers, const RelativePath& path) {
-  std::vector<FollowedSave> saves;
-  const ipc::Fd place = findBeneath(layers.data(), placeOf(path), O_PATH | O_DIRECTORY);
-  if (!place) return saves;
-  for (const std::string& name : savesIn(place)) {
-    ipc::Fd before = findBeneath(place, RelativePath() / name / kBefore, O_RDONLY);
-    ipc::Fd after = findBeneath(place, RelativePath() / name / kAfter, O_RDONLY);
-    if (!before || !after) continue;
-    saves.push_back({Extent::of(std::move(before)), Extent::of(std::move(after))});
+std::vector<Extent> followedAt(const Layers& layers, const RelativePath& path) {
+  std::vector<Extent> versions;
+  if (const ipc::Fd place = findBeneath(layers.data(), placeOf(path), O_PATH | O_DIRECTORY)) {
+    for (const std::string& name : versionsIn(place)) versions.push_back(bytesOf(place, name));
   }
-  return saves;
+  return versions;
+}
+
+void moveFollowed(const Layers& layers, const RelativePath& from, const RelativePath& path) {
+  const ipc::Fd place = findBeneath(layers.data(), placeOf(from), O_PATH | O_DIRECTORY);
+  if (!place) return;
+  const ipc::Fd all = openFolder(layers.data(), kFollowed);
+  const std::string name = nameOf(placeOf(path));
+  removeIn(all, name);
+  ipc::check(renameat(all.get(), nameOf(placeOf(from)).c_str(), all.get(), name.c_str()),
+             kFollowed);
+  label(place, path);
 }
 
 void forgetFollowed(const Stage& stage) {
@@ -84,7 +100,8 @@ void forgetFollowed(const Stage& stage) {
     const auto isSpent = [&] {
       if (!statusBeneath(all, link)) return true;
       const RelativePath path = RelativePath::parse(Opened::beneath(all, link).bytes.read());
-      return editor.holdsBase(path, stage.recordOf(path));
+      const Record record = stage.recordOf(path);
+      return record.kind != Record::Copied || editor.holdsBase(path, record);
     };
     if (unhindered(isSpent)) removeIn(all, name);
   }

@@ -136,6 +136,7 @@ class Keeper {
     std::string mark;
     attempt([&](Stage& stage) {
       noteSetAside(revisitReplaced(stage, false));
+      forgetFollowed(stage);
       if (!wasWritable) return;
       const ipc::Fd gitFolder(open("/stage/git", O_PATH | O_CLOEXEC));
       mark = markIfUnchanged(stage, project_, gitFolder, team_);

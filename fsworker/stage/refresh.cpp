@@ -159,7 +159,7 @@ class Refresh {
       if (bulk() == nullptr || (isThere && !isHidden && !record.isFolder())) return false;
     } else if (record.isUpperFile() && isThere && editor_.holdsBase(path, record)) {
       removeLower(path);
-      return editor_.replace(path, {}, {});
+      return swapIn(path, {}, {});
     } else if (record.isUpperFile() && isThere && !isHidden) {
       return false;
     }
@@ -331,21 +331,26 @@ class Refresh {
       return true;
     }
     if (isIdle) {
-      if (start_ == nullptr) noteFollowed(task, next);
-      return editor_.replace(task.path, std::move(next),
-                             task.old.wasSeen() ? preciseNow() : content.status.st_mtim);
+      return swapIn(task.path, std::move(next),
+                    task.old.wasSeen() ? preciseNow() : content.status.st_mtim);
     }
     manifest_.bases().release(next);
     return false;
   }
 
-  // Its base is given up if this fails, since the save then stays out of the stage.
-  void noteFollowed(const Task& task, const Record& next) const try {
-    if (task.old.kind != Record::Copied || !S_ISREG(task.old.mode) || !S_ISREG(next.mode)) return;
-    keepFollowed(layers_, task.path, {manifest_.bases().of(task.old), manifest_.bases().of(next)});
-  } catch (const std::system_error&) {
-    manifest_.bases().release(next);
-    throw;
+  // Under a live agent, a save that cannot be kept stays out of the stage.
+  bool swapIn(const RelativePath& path, Record next, const timespec& modified) {
+    const auto bytesOf = [this](const Record& it) {
+      return manifest_.bases().of(it.kind == Record::Copied && S_ISREG(it.mode) ? it : Record());
+    };
+    try {
+      if (start_ == nullptr)
+        keepFollowed(layers_, path, bytesOf(manifest_.of(path)), bytesOf(next));
+    } catch (const std::system_error&) {
+      manifest_.bases().release(next);
+      throw;
+    }
+    return editor_.replace(path, std::move(next), modified);
   }
 
   bool isBase(const Opened& content, const Record& record) const {

@@ -15,8 +15,10 @@ const FLAG = 'it takes back what you saved during the run';
 const inData = (box, name) => path.join(stageFolder(box), 'data', name);
 const flagsOf = async (box, name) => (await waiting(box))[name].flags;
 
-const followed = (box, name) =>
-  until(() => fs.readFileSync(inData(box, `upper/${name}`), 'utf8') === box.read(name));
+function followed(box, name) {
+  const copy = inData(box, `upper/${name}`);
+  return until(() => fs.existsSync(copy) && fs.readFileSync(copy, 'utf8') === box.read(name));
+}
 
 async function save(box, files) {
   box.plant(files);
@@ -66,25 +68,81 @@ test('--standard leaves a stale write, and lands the rest', async (t) => {
   assert.equal(box.read('other'), 'new\n');
 });
 
-for (const readsAt of [0, 5]) {
-  test(`a write from before the last ${6 - readsAt} of 6 saves of a line is flagged`, async (t) => {
+// What happens between the agent's read and its write.
+const MEANWHILE = {
+  'several saves': async (box) => {
+    for (const line of [3, 5, 7, 9])
+      await save(box, { stale: lines(20, { 3: 'new', [line]: 'x' }) });
+  },
+  'a save that is seen half-written': async (box) => {
+    await save(box, { stale: '' });
+    await save(box, { stale: lines(20, { 3: 'new' }) });
+  },
+  'a save that removes the file first': async (box) => {
+    fs.rmSync(box.path('stale'));
+    await until(() => !fs.existsSync(inData(box, 'upper/stale')));
+    await save(box, { stale: lines(20, { 3: 'new' }) });
+  },
+  "a new line beside the agent's": (box) =>
+    save(box, { stale: lines(20, { 3: 'draft', 14: '14\nyours' }) }),
+  "a deletion beside the agent's line": (box) =>
+    save(box, { stale: lines(20, { 3: 'draft' }).replace('14\n', '') }),
+  "a small edit beside the agent's line": (box) =>
+    save(box, { stale: lines(20, { 3: 'draft', 14: '14.' }) }),
+};
+
+for (const [name, meanwhile] of Object.entries(MEANWHILE)) {
+  test(`a stale write is flagged after ${name}`, async (t) => {
     const box = scratch(t, { stale: lines(20) });
     const agent = await liveAgent(box);
-    for (let i = 0; i < 6; i++) {
-      if (i === readsAt) await agent.does(READS);
-      await save(box, { stale: lines(20, { 3: `try ${i}` }) });
-    }
+    await save(box, { stale: lines(20, { 3: 'draft' }) });
+    await agent.does(READS);
+    await meanwhile(box);
     await agent.does(WRITES);
     assert.deepEqual(await flagsOf(box, 'stale'), [FLAG]);
-    const kept = fs.readdirSync(inData(box, 'followed'), { recursive: true });
-    assert.equal(kept.filter((it) => it.endsWith('/after')).length, 4);
     await agent.end();
   });
 }
 
+test('a stale write is flagged under the name that an apply has given its file', async (t) => {
+  const box = scratch(t, { stale: lines(20) });
+  const agent = await liveAgent(box);
+  await agent.does(READS);
+  await save(box, { stale: lines(20, { 3: 'yours' }) });
+  await agent.does('mv stale moved');
+  await apply(box);
+  await agent.does(`${WRITES}; mv stale moved`);
+  await agent.end();
+  assert.deepEqual(await flagsOf(box, 'moved'), [FLAG]);
+});
+
+test('writing over a file that you have just made is flagged, and editing it is not', async (t) => {
+  const box = scratch(t, { other: '' });
+  const agent = await liveAgent(box);
+  await save(box, { replaced: 'your notes\n', edited: 'your notes\n' });
+  await agent.does('echo agent > replaced; echo agent >> edited');
+  await agent.end();
+  assert.deepEqual(await flagsOf(box, 'replaced'), [FLAG]);
+  assert.equal(await flagsOf(box, 'edited'), undefined);
+});
+
+test('the versions that are kept of a large file are few, and include the first', async (t) => {
+  const large = (text) => lines(20, { 3: text, 20: 'log\n'.repeat(750_000) });
+  const box = scratch(t, { stale: large('first') });
+  const agent = await liveAgent(box);
+  await agent.does(READS);
+  for (const text of ['a', 'b', 'c', 'd']) await save(box, { stale: large(text) });
+  const kept = fs.readdirSync(inData(box, 'followed'), { recursive: true });
+  assert.equal(kept.filter((it) => /\/\d+$/.test(it)).length, 3);
+  await agent.does(WRITES);
+  await agent.end();
+  assert.deepEqual(await flagsOf(box, 'stale'), [FLAG]);
+});
+
 test('an agent may edit a line that you saved, and take back its own', async (t) => {
   const box = scratch(t, { a: lines(20) });
   const agent = await liveAgent(box);
+  await save(box, { a: lines(20, { 3: 'your line', 8: 'debug' }) });
   await save(box, { a: lines(20, { 3: 'your line' }) });
   await agent.does(`sed -i 's/your line/&s/; s/^15$/agent/' a`);
   await apply(box);
@@ -92,8 +150,17 @@ test('an agent may edit a line that you saved, and take back its own', async (t)
   await apply(box);
   assert.equal(box.read('a'), lines(20, { 3: 'your lines' }));
   await agent.end();
-  await inStage(box, 'true');
   assert.ok(!fs.existsSync(inData(box, 'followed')));
+});
+
+test('an agent may edit beside lines that you added, changed or removed', async (t) => {
+  const box = scratch(t, { a: lines(20, { 17: '' }) });
+  const agent = await liveAgent(box);
+  const saved = lines(20, { 2: '2\nyours', 7: '7\n', 12: '12.' }).replace('17\n', '');
+  await save(box, { a: saved });
+  await agent.does(`sed -i -E 's/^(3|8|13|18)$/agent &/' a`);
+  await agent.end();
+  assert.equal(await flagsOf(box, 'a'), undefined);
 });
 
 test('a merged change that is undone waits again without a flag', async (t) => {

@@ -44,14 +44,14 @@ bool isPlain(const Version& version) {
   return version.isFile() || version.isLink();
 }
 
-// The agent's version lacks some of the save, and it is this change that removes that. The first
-// alone would also hold if the buyer had taken it back, the second for the agent's own lines.
 bool takesBackSave(const Stage& stage, const StageChange& change) {
-  if (!change.sides.base.isFile()) return false;
-  return std::ranges::any_of(followedAt(stage.layers(), change.from), [&](const FollowedSave& it) {
-    const Version before = Version::read(S_IFREG, it.before);
-    return takesBack({Version::read(S_IFREG, it.after), change.sides.stage}, before) &&
-           takesBack(change.sides, before);
+  const std::vector<Extent> versions = followedAt(stage.layers(), change.from);
+  if (versions.empty() || !change.sides.base.isFile()) return false;
+  // What has landed since is the agent's own, so it must be lacking from the newest save too.
+  const Sides sinceSave{Version::read(S_IFREG, versions.back()), change.sides.stage};
+  return std::any_of(versions.begin(), versions.end() - 1, [&](const Extent& bytes) {
+    const Version earlier = Version::read(S_IFREG, bytes);
+    return takesBack(change.sides, earlier) && takesBack(sinceSave, earlier);
   });
 }
 

@@ -42,20 +42,52 @@ bool isEditOf(std::string_view line, std::string_view other) {
   return 2 * static_cast<size_t>(start + end) >= line.size();
 }
 
-// Whether `now` holds some line of `lines` that `earlier` lacks, as it was or edited.
-bool keepsAny(std::string_view lines, std::string_view earlier, std::string_view now) {
-  // A bound on the time. What lies beyond it counts as gone, which costs a question at worst.
-  size_t effort = 1'000'000;
-  while (!lines.empty() && effort > 0) {
-    const std::string_view line = policy::trim(policy::takeLine(lines));
-    effort -= std::min(effort, earlier.size() / 64);
-    if (policy::findText(earlier, line) != policy::kNowhere) continue;
-    for (std::string_view rest = now; !rest.empty() && effort > 0; --effort) {
-      if (isEditOf(line, policy::trim(policy::takeLine(rest)))) return true;
-    }
+/// Lines at which the agent's change meets one of the buyer's.
+class Overlap {
+ public:
+  Overlap(const Merge& both, const Region& region)
+      : earlier_(linesOf(both.theirs, region.theirs)),
+        buyers_(linesOf(both.base, region.base)),
+        agents_(linesOf(both.ours, region.ours)) {}
+
+  /// Whether some hunk of the buyer's is gone, and what it had replaced is back.
+  bool takesBack() {
+    return std::ranges::any_of(findLineChanges(earlier_, buyers_), [this](const LineChange& hunk) {
+      return effort_ <= 0 ||
+             (agentHas(linesOf(earlier_, hunk.before)) && !keepsAny(linesOf(buyers_, hunk.after)));
+    });
   }
-  return false;
-}
+
+ private:
+  bool holds(std::string_view text, std::string_view part) {
+    effort_ -= std::ssize(text) / 64;
+    return policy::findText(text, part) != policy::kNowhere;
+  }
+
+  bool agentHas(std::string_view lines) {
+    return agents_.starts_with(lines) || holds(agents_, '\n' + std::string(lines));
+  }
+
+  // As it was or edited. An earlier line may look much like it, but is no edit of it.
+  bool keepsAny(std::string_view lines) {
+    if (!lines.empty() && agentHas(lines)) return true;
+    while (!lines.empty() && effort_ > 0) {
+      const std::string_view line = policy::trim(policy::takeLine(lines));
+      if (holds(earlier_, line)) continue;
+      for (std::string_view rest = agents_; !rest.empty() && effort_ > 0; --effort_) {
+        const std::string_view other = policy::trim(policy::takeLine(rest));
+        if (isEditOf(line, other) && !holds(earlier_, other)) return true;
+      }
+    }
+    return false;
+  }
+
+  std::string_view earlier_;
+  std::string_view buyers_;
+  std::string_view agents_;
+  // A bound on the time. What lies beyond it counts as gone, which costs a question at worst.
+  int64_t effort_ = 1'000'000;
+};
 
 }  // namespace
 
@@ -118,10 +150,7 @@ bool takesBack(const Sides& sides, const Version& earlier) {
   const Merge both(base.bytes, stage.bytes, earlier.bytes);
   return std::ranges::any_of(both.regions, [&](const Region& region) {
     if (region.kind != Region::Kind::Conflict) return region.kind == Region::Kind::Shared;
-    const std::string_view old = linesOf(earlier.bytes, region.theirs);
-    const std::string_view now = linesOf(both.ours, region.ours);
-    return policy::findText(now, old) != policy::kNowhere &&
-           !keepsAny(linesOf(both.base, region.base), old, now);
+    return Overlap(both, region).takesBack();
   });
 }
 

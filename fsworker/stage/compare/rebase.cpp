@@ -2,6 +2,7 @@
 
 #include "fsworker/stage/compare/ignoring.h"
 #include "fsworker/stage/editor.h"
+#include "fsworker/stage/followed.h"
 #include "ipc/shown.h"
 
 namespace fsworker {
@@ -30,6 +31,7 @@ void moveBase(Stage& stage, const RelativePath& from, const RelativePath& path) 
   if (record.kind != Record::Copied) return;
   stage.setBase(path, record.mode, stage.baseOf(record));
   stage.setBase(from, 0);
+  moveFollowed(stage.layers(), from, path);
 }
 
 // The base may be the agent's side of a merge, or have caught up with the merged result. Taking the
@@ -79,7 +81,10 @@ void advance(Stage& stage, ReviewNotes& notes, const StageChange& change, const 
     notes.held.erase(name);
   };
   move(change.path, *next.version, next.stored);
-  if (change.from != change.path) move(change.from, {}, {});
+  if (change.from != change.path) {
+    move(change.from, {}, {});
+    moveFollowed(stage.layers(), change.from, change.path);
+  }
   if (next.overrules)
     notes.overruled[std::string(change.from.text())] = change.sides.project.mark();
 }

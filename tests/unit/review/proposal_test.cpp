@@ -126,6 +126,8 @@ TEST(TakesBack, WhatAResetWouldRemove) {
   EXPECT_TRUE(judged({}));
   EXPECT_TRUE(judged(file("one\ntwo\nthree\nFOUR\n")));
   EXPECT_TRUE(judged(file("one\nsomething else\ntwo\nthree\nfour\n")));
+  EXPECT_TRUE(judged(file("one\nTWO\nthree\nfour\n")));
+  EXPECT_FALSE(judged(file("one\nmy work in progress\nTWO\nthree\nfour\n")));
   EXPECT_FALSE(judged(file("one\nmy work in progress\ntwo\nthree\nFOUR\n")));
   EXPECT_FALSE(judged(file("one\nmy work in progress, finished\ntwo\nthree\nfour\n")));
 }
