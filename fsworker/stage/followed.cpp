@@ -80,13 +80,13 @@ std::vector<Extent> followedAt(const Layers& layers, const RelativePath& path) {
 }
 
 void moveFollowed(const Layers& layers, const RelativePath& from, const RelativePath& path) {
-  const ipc::Fd place = findBeneath(layers.data(), placeOf(from), O_PATH | O_DIRECTORY);
+  const RelativePath old = placeOf(from);
+  const ipc::Fd place = findBeneath(layers.data(), old, O_PATH | O_DIRECTORY);
   if (!place) return;
   const ipc::Fd all = openFolder(layers.data(), kFollowed);
   const std::string name = nameOf(placeOf(path));
   removeIn(all, name);
-  ipc::check(renameat(all.get(), nameOf(placeOf(from)).c_str(), all.get(), name.c_str()),
-             kFollowed);
+  ipc::check(renameat(all.get(), nameOf(old).c_str(), all.get(), name.c_str()), kFollowed);
   label(place, path);
 }
 

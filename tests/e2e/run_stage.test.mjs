@@ -7,7 +7,7 @@ import { link, numbered, snapshot, withMode } from './support/files.mjs';
 import { runIn, startRun } from './support/run.mjs';
 import { scratch } from './support/scratch.mjs';
 import { BARE_TOKEN, SETTINGS, TOKEN } from './support/secrets.mjs';
-import { WRITE, assertFails, liveRun, output, stageFolder } from './support/stage.mjs';
+import { WRITE, assertFails, liveRun, output, stageFolder, stageHolds } from './support/stage.mjs';
 import { until } from './support/wait.mjs';
 
 const PACKAGES = {
@@ -250,17 +250,10 @@ test('links, FIFOs and locked folders in a stage lead no refresh astray', async 
 test('a start that is killed at any moment leaves a stage that the next can use', async (t) => {
   const version = (text) => numbered(300, (n) => [`d${n % 9}/f${n}`, `${text}\n`]);
   const box = scratch(t, { ...version('first'), ...PACKAGES });
-  const holds = (name, text) => () => {
-    try {
-      return fs.readFileSync(path.join(stageFolder(box), 'data/upper', name), 'utf8') === text;
-    } catch {
-      return false;
-    }
-  };
   for (const text of ['first', 'second', 'third']) {
     box.plant(version(text));
     const run = startRun(box, WRITE, ['cat']);
-    await run.until(holds('d0/f0', `${text}\n`));
+    await run.until(() => stageHolds(box, 'd0/f0', `${text}\n`));
     await run.kill();
     box.plant(version(`after ${text}`));
     const seen = await output(box, WRITE, `cat d*/* | uniq; echo ${text} >> own; cat own`);

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 
 import { apply, commitAll, inStage, lines, liveAgent, waiting } from './support/review.mjs';
 import { scratch } from './support/scratch.mjs';
-import { stageFolder } from './support/stage.mjs';
+import { stageFolder, stageHolds } from './support/stage.mjs';
 import { undo } from './support/undo.mjs';
 import { until } from './support/wait.mjs';
 
@@ -14,11 +14,7 @@ const FLAG = 'it takes back what you saved during the run';
 
 const inData = (box, name) => path.join(stageFolder(box), 'data', name);
 const flagsOf = async (box, name) => (await waiting(box))[name].flags;
-
-function followed(box, name) {
-  const copy = inData(box, `upper/${name}`);
-  return until(() => fs.existsSync(copy) && fs.readFileSync(copy, 'utf8') === box.read(name));
-}
+const followed = (box, name) => until(() => stageHolds(box, name, box.read(name)));
 
 async function save(box, files) {
   box.plant(files);

@@ -45,8 +45,9 @@ bool isPlain(const Version& version) {
 }
 
 bool takesBackSave(const Stage& stage, const StageChange& change) {
+  if (!change.sides.base.isFile()) return false;
   const std::vector<Extent> versions = followedAt(stage.layers(), change.from);
-  if (versions.empty() || !change.sides.base.isFile()) return false;
+  if (versions.empty()) return false;
   // What has landed since is the agent's own, so it must be lacking from the newest save too.
   const Sides sinceSave{Version::read(S_IFREG, versions.back()), change.sides.stage};
   return std::any_of(versions.begin(), versions.end() - 1, [&](const Extent& bytes) {

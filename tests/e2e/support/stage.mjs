@@ -28,6 +28,15 @@ export function stageFolder(box, name = 'default', project = box.project) {
   return state(box, 'stages', shelf, name);
 }
 
+/** Whether the default stage has this text in a file. Neither need be there yet. */
+export function stageHolds(box, name, text) {
+  try {
+    return fs.readFileSync(path.join(stageFolder(box), 'data/upper', name), 'utf8') === text;
+  } catch {
+    return false;
+  }
+}
+
 /** A run that stays. `ask(script)` resolves to what the script prints in it. */
 export async function liveRun(box, flags = WRITE) {
   const run = startRun(box, flags, ['sh']);
